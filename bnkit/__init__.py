@@ -1,0 +1,1 @@
+"""Discrete Bayesian networks, classifiers and association rules as one kind of graph."""

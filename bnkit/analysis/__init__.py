@@ -1,0 +1,1 @@
+"""Questions about a table and its models: factors, scenarios and evaluation."""

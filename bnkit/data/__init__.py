@@ -1,0 +1,1 @@
+"""Labels to codes and back: variables, bins, and chunks of encoded rows."""

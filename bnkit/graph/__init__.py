@@ -1,0 +1,1 @@
+"""Typed nodes and edges, their JSON, and their drawing."""

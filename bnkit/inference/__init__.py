@@ -1,0 +1,1 @@
+"""A structure compiled once into flat arrays, and run over rows."""

@@ -1,0 +1,1 @@
+"""numba loops over plain arrays: counting, propagation and itemsets."""

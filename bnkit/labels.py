@@ -1,0 +1,74 @@
+"""Matching the names and states that users type to the ones that exist."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import islice
+from typing import Any
+
+from bnkit.errors import BnkitError
+
+Label = str | int | float | bool
+
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)")
+
+
+def spelling(text: str) -> str:
+    """Text without its differences of spacing, letter case and Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def plain(value: Any) -> Label:
+    """A value as a label that JSON holds exactly. 2.0 becomes 2."""
+    if isinstance(value, str):
+        return str.__str__(value)
+    if getattr(value, "dtype", None) is not None and value.dtype.kind in "biuf":
+        value = value.item()
+    if isinstance(value, float):
+        return int(value) if value.is_integer() else value
+    return value if isinstance(value, int) else str(value)
+
+
+def listing(labels: Iterable[object], most: int = 12) -> str:
+    """The first few labels, for a message."""
+    shown = [repr(label) for label in islice(labels, most + 1)]
+    return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")
+
+
+class Lookup:
+    """Finds a label's position: as written, or else by a spelling that only one label has."""
+
+    def __init__(self, labels: Sequence[Label]) -> None:
+        self._labels = labels
+        self._exact = {label: position for position, label in enumerate(labels)}
+
+    def find(self, value: Any) -> int | None:
+        label = plain(value)
+        if label in self._exact:
+            return self._exact[label]
+        return self._exact.get(str(label), self._loose.get(_loose_key(label)))
+
+    def require(self, value: Any, what: str) -> int:
+        """Like `find`, but a miss is an error that suggests the nearest `what`."""
+        position = self.find(value)
+        if position is not None:
+            return position
+        spelled = {spelling(str(label)): label for label in self._labels}
+        near = difflib.get_close_matches(spelling(str(value)), spelled, n=1)
+        hint = f"did you mean {spelled[near[0]]!r}?" if near else f"there are {listing(self._labels)}."
+        raise BnkitError(f"There is no {what} {plain(value)!r}; {hint}")
+
+    @cached_property
+    def _loose(self) -> dict[str | float, int | None]:
+        positions: dict[str | float, int | None] = {}
+        for position, label in enumerate(self._labels):
+            key = _loose_key(label)
+            positions[key] = None if key in positions else position
+        return positions
+
+
+def _loose_key(label: Label) -> str | float:
+    text = spelling(str(label))
+    return float(text) if len(text) < 16 and _NUMBER.fullmatch(text) else text

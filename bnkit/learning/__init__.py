@@ -1,0 +1,1 @@
+"""From rows to networks: statistics, topologies, EM, weights and structure search."""

@@ -1,0 +1,1 @@
+"""The labelled face of inference: CPTs, networks, mixtures and predictors."""

@@ -1,0 +1,1 @@
+"""Association rules: mining, measures, thresholds and rule graphs."""

@@ -1,0 +1,1 @@
+"""Users' table files, read into DataFrames."""
