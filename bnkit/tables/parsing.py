@@ -1,0 +1,126 @@
+"""Parsers of plain texts. Each gives an array of values, with a null where a text is not one."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+Parser = Callable[[pa.Array], pa.Array]
+
+MOMENT, CLOCK = pa.timestamp("us"), pa.duration("us")
+
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_MONTH_NAME = (
+    "(?P<month>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+    r"(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\.?"
+)
+_DAY, _MONTH, _YEAR = r"(?P<day>\d\d?)", r"(?P<month>\d\d?)", r"(?P<year>\d{4}|\d\d)"
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?"
+_ZONE = r"(?: ?(?:z|utc|gmt|[+-]\d\d(?::?\d\d)?))?"  # ignored: the local clock is what matters
+_TIME = (
+    r"(?P<hour>\d\d?)[:h时時](?P<minute>\d\d)分?(?::?(?P<second>\d\d(?:\.\d+)?)秒?)?"
+    rf" ?(?:(?P<half>[ap])\.?m\.?)?{_ZONE}"
+)
+_UNMISTAKABLE_DATES = [
+    rf"(?P<year>\d{{4}})[-/.年]{_MONTH}[-/.月]{_DAY}日?",
+    rf"{_DAY}(?:st|nd|rd|th|\.)?[-/ ]?{_MONTH_NAME}[-/ ,]*{_YEAR}",
+    rf"{_MONTH_NAME}[-/ ]{_DAY}(?:st|nd|rd|th)?[-/ ,]+{_YEAR}",
+    rf"{_DAY}\. ?{_MONTH}\. ?(?P<year>\d{{4}})",  # with dots, the day always comes first
+    r"(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>\d\d)",
+]
+
+
+def matching(texts: pa.Array, pattern: str) -> pa.Array:
+    return pc.match_substring_regex(texts, f"^(?:{pattern})$")
+
+
+def truths(texts: pa.Array) -> pa.Array:
+    positions = pc.index_in(pc.ascii_lower(texts), pa.array(["false", "true"]))
+    return positions.cast(pa.bool_())
+
+
+def numerals(texts: pa.Array, decimal: str) -> pa.Array:
+    """Numbers written with this decimal mark, respelled as a program would write them."""
+    point, group = re.escape(decimal), "," if decimal == "." else r"\."
+    # An exponent needs one digit before the mark, which keeps an id such as 2024E17 as text.
+    bare = rf"\d+(?:{point}\d*)?|{point}\d+|\d(?:{point}\d+)?[eE][+-]?[012]?\d\d?"
+    simple = matching(texts, rf"-?(?:{bare})")
+    if simple.true_count == len(texts):
+        return texts if decimal == "." else pc.replace_substring(texts, decimal, ".")
+    grouped = rf"[1-9]\d{{0,2}}(?:(?:{group}\d{{3}})+|(?:[ '’]\d{{3}})+)"
+    amount = rf"(?:{bare}|{grouped}(?:{point}\d*)?)"
+    fraction = rf"(?:\d+|{grouped}){point}\d+"  # (1) and 60- are labels, not negative numbers
+    valid = matching(texts, rf"[+-]?{amount}|\({fraction}\)|{fraction}-")
+    texts = pc.if_else(valid, texts, None)
+    if valid.true_count > simple.true_count:
+        texts = pc.replace_substring_regex(texts, rf"{group}|[ '’]|^\+", "")
+        texts = pc.replace_substring_regex(texts, r"^\((.*)\)$|^(.*)-$", r"-\1\2")
+    return pc.replace_substring(texts, decimal, ".")
+
+
+def numbers(texts: pa.Array, decimal: str) -> pa.Array:
+    return numerals(texts, decimal).cast(pa.float64())
+
+
+def times(texts: pa.Array) -> pa.Array:
+    return _extracted(texts, _TIME, _since_midnight, CLOCK)
+
+
+def dates(texts: pa.Array, dayfirst: bool) -> pa.Array:
+    """Dates with or without a time. `dayfirst` says how to read the likes of 01/02/2024."""
+    first, second = (_DAY, _MONTH) if dayfirst else (_MONTH, _DAY)
+    parsed = pa.nulls(len(texts), MOMENT)
+    if not pc.match_substring_regex(texts, r"\d[-/.年 ].*\d\d|^\d\d?[A-Za-z]{3}\d\d").true_count:
+        return parsed
+    for form in [rf"{first}[-/]{second}[-/]{_YEAR}", *_UNMISTAKABLE_DATES]:
+        pattern = rf"{_WEEKDAY}{form}(?:(?:t|,? +|:){_TIME})?"
+        parsed = pc.coalesce(parsed, _extracted(texts, pattern, _moments, MOMENT))
+        if not parsed.null_count:
+            break
+    return parsed
+
+
+def _extracted(
+    texts: pa.Array, pattern: str, build: Callable[[pa.StructArray], pa.Array], kind: pa.DataType
+) -> pa.Array:
+    found = matching(texts, f"(?i){pattern}")
+    if not found.true_count:
+        return pa.nulls(len(texts), kind)
+    parts = pc.extract_regex(pc.ascii_lower(texts.filter(found)), f"^{pattern}$")
+    return build(parts).take(pa.array(np.asarray(found).cumsum() - 1, mask=~np.asarray(found)))
+
+
+def _figures(parts: pa.StructArray, name: str) -> "np.ndarray[tuple[int], np.dtype[np.float64]]":
+    return np.asarray(pc.utf8_lpad(parts.field(name), 1, "0").cast(pa.float64()))
+
+
+def _since_midnight(parts: pa.StructArray) -> pa.Array:
+    hour, minute, second = (_figures(parts, name) for name in ("hour", "minute", "second"))
+    half = parts.field("half").to_numpy(zero_copy_only=False)
+    hour = np.where((half != "") & (hour <= 12), hour % 12 + 12 * (half == "p"), hour)
+    seconds = 3600 * hour + 60 * minute + second
+    valid = (minute < 60) & (second < 61) & (seconds <= 86400)
+    return pa.array(np.round(seconds % 86400 * 1e6).astype(np.int64), CLOCK, mask=~valid)
+
+
+def _moments(parts: pa.StructArray) -> pa.Array:
+    year = _figures(parts, "year")
+    year = year + np.select([year < 69, year < 100], [2000, 1900])  # as POSIX reads 68 and 69
+    named = pc.add(pc.index_in(parts.field("month"), pa.array(_MONTHS)), 1).cast(pa.string())
+    month = np.asarray(pc.coalesce(named, parts.field("month")).cast(pa.int64()))
+    calendar = pd.DataFrame({"year": year, "month": month, "day": _figures(parts, "day")})
+    days = pa.array(pd.to_datetime(calendar, errors="coerce")).cast(MOMENT)
+    return pc.add(days, _since_midnight(parts))
+
+
+# Each kind of value, with its parser or with two rivals that may read one text in two ways.
+PARSERS: dict[str, tuple[Parser, ...]] = {
+    "number": (partial(numbers, decimal="."), partial(numbers, decimal=",")),
+    "truth": (truths,),
+    "time": (times,),
+    "date": (partial(dates, dayfirst=True), partial(dates, dayfirst=False)),
+}
