@@ -1,0 +1,58 @@
+"""What a column's name hints at: every word that the audit knows.
+
+The words are English, French, Portuguese, Spanish, German, Italian, Dutch and Chinese, without
+accents. A name only ever supports the data: a column must also look like what it is called.
+"""
+
+import re
+import unicodedata
+
+
+def words(name: object) -> str:
+    """A name as lower-case words without accents: "NumVítimas_2" is "num vitimas 2"."""
+    letters = unicodedata.normalize("NFKD", str(name))
+    bare = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", bare)
+    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
+
+
+def _any_of(choices: str) -> re.Pattern[str]:
+    """Finds any of these patterns as whole words. Chinese has no spaces and needs none."""
+    return re.compile(rf"(?<![a-z])(?:{'|'.join(choices.split())})(?![a-z])")
+
+
+# People counted by how they came out of the crash.
+CASUALTIES = _any_of(r"""
+    casualties fatalities fatals deaths dead killed injuries (un)?injured unhurt victims
+    (casualty|fatality|death|injury|victim)\s(count|total|number)
+    tues deces blesses indemnes victimes
+    mortos obitos feridos ilesos ignorados vitimas muertos fallecidos heridos lesionados victimas
+    tote getotete (schwer|leicht|un)?verletzte morti feriti illesi doden gewonden slachtoffers
+    死亡 伤亡 受伤 重伤 轻伤
+""")
+
+# How bad the crash was.
+SEVERITY = _any_of(r"""
+    sev severity severe fatal fatality death died serious slight injury ksi kabco outcome
+    grav gravite gravidade gravedad gravita severidade severidad (unfall)?schwere ernst letsel
+    严重程度 事故等级 伤害程度
+""")
+
+# Earlier crashes are an honest predictor of this one.
+PAST = _any_of("previous prior past last history precedents? anterior(es)? 历史")
+
+# Words that make a number a label, and words that may: "crash_no", but also "body_mass_index".
+ID = _any_of(r"id uuid guid ref reference (?<=\s)(no|nr|number)$ 编号 序号")
+MAYBE_ID = _any_of("index key code num numero nummer serial")
+
+# Long whole numbers that are moments rather than ids.
+TIME = _any_of("time timestamp date datetime epoch")
+
+# A row that stands for several cases.
+FREQUENCY = _any_of("^(count|freq|frequency|cases|effectif|anzahl|频数)$")
+
+# Quantities for which -1 is an ordinary value.
+SIGNED = _any_of(r"""
+    temp temperat[a-z]+ celsius lon long longitude lat latitude altitude elevation
+    gradient slope change diff difference delay balance 温度 气温
+""")
