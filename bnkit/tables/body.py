@@ -17,8 +17,8 @@ from bnkit.tables.raw import Remarks, encoded
 
 TAIL_ROWS = 30
 _TOTAL = re.compile(
-    r"((grand |sub ?)?totals?( \w+)?|sum|summe|gesamt\w*|insgesamt|totaal|totale|suma|razem"
-    r"|合计|总计|合計|總計|小计|小計) ?:?"
+    r"((grand |sub ?)?totals?( général| general| geral)?|totaal|totale|sum|suma|summe"
+    r"|gesamt\w*|insgesamt|razem|合计|总计|合計|總計|小计|小計) ?:?"
 )
 _NOTE = re.compile(
     r"[*†©]|# |```|\(\d+ rows?|(sources?|notes?|quelle|fonte|fuente|[备備]?[注註]|\w*[来來]源) ?:"
@@ -148,7 +148,7 @@ def _is_footer(row: Row, above: Sequence[Row], set_apart: bool, ragged: bool) ->
         return not any(re.search(r"[^\W\de]", cell) for cell in others)
     if column or not any(map(str.isalpha, label)):
         return label == "```"
-    prose = label.count(" ") > 1 or ":" in label
+    prose = label.count(" ") > 1 or bool(re.search(r"\D:", label))
     if others:
         return ragged and (bool(_NOTE.match(label)) or (set_apart and prose))
     return bool(_NOTE.match(label)) or prose or (set_apart and ragged)

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from bnkit.labels import Label
 from bnkit.tables.options import ReadOptions
-from bnkit.tables.parsing import PARSERS, matching
+from bnkit.tables.parsing import DAY_NUMBER, PARSERS, UNIT, matching
 from bnkit.tables.raw import DECLARED, Remarks, encoded, is_text, union
 from bnkit.tables.spellings import is_gap, missing_codes, missing_numbers, plain_texts
 from bnkit.threads import in_parallel
@@ -19,6 +19,7 @@ from bnkit.threads import in_parallel
 MOST_WORDS = 50_000  # distinct texts listed in a column
 MOST_VALUES = 256  # distinct numbers, dates or times listed in a column
 EXACT_IN_A_FLOAT = 2**53
+KINDS = ("word", *PARSERS)
 
 Value = TypeVar("Value")
 
@@ -47,12 +48,13 @@ class Tally:
 
 @dataclass(frozen=True)
 class ColumnCensus:
-    """A column's tallies by trait. Every cell but a gap is a "word" or of a kind in PARSERS.
+    """A column's tallies by trait. Every cell but a gap is of one of the KINDS.
 
     Of a kind's two parsers, "number 0" counts what only the first reads, "number 1" what only
-    the second reads, and "number ?" what they read differently. "fraction", "padded" (01),
-    "long" (past a float's digits) and "huge" (past an integer's) describe numbers; "code" (2A)
-    describes words.
+    the second reads, and "number ?" what they read differently. Numbers may be "padded"
+    (01), "long" (past a float's digits), "huge" (past an integer's) or a "day number" (20240131),
+    and have a "unit %" or, by each parser, a "fraction 0" or "fraction 1".
+    Words may be "code" (2A).
     """
 
     tallies: Mapping[str, Tally] = field(default_factory=dict)
@@ -66,8 +68,8 @@ class ColumnCensus:
         return ColumnCensus(tallies, union(self.declared, other.declared))
 
     @property
-    def filled(self) -> int:
-        return sum(self[kind].cells for kind in ("word", *PARSERS))
+    def units(self) -> list[str]:
+        return [trait.removeprefix("unit ") for trait in self.tallies if trait.startswith("unit ")]
 
 
 @dataclass(frozen=True)
@@ -126,7 +128,7 @@ def _survey_values(column: pa.ChunkedArray) -> ColumnCensus:
         return ColumnCensus()
     counts = Counter({kind_of(column.type): filled})
     if pa.types.is_floating(column.type):
-        counts["fraction"] = filled
+        counts["fraction 0"] = counts["fraction 1"] = filled
     elif pa.types.is_integer(column.type):
         for values in map(np.asarray, pc.drop_null(column).chunks):
             if len(values) and max(-int(values.min()), values.max()) >= EXACT_IN_A_FLOAT:
@@ -167,7 +169,7 @@ def _traits(plain: pa.Array, positions: np.ndarray) -> Iterator[tuple[str, np.nd
             yield f"{kind} 1", positions[read[1] & ~read[0]]
             yield f"{kind} ?", positions[_true(pc.not_equal(*readings))]
         if kind == "number":
-            for trait, has in _number_traits(plain, np.asarray(pc.coalesce(*readings))):
+            for trait, has in _number_traits(plain, readings):
                 yield trait, positions[parsed & has]
         plain, positions = plain.filter(~parsed), positions[~parsed]
     yield "word", positions
@@ -175,11 +177,19 @@ def _traits(plain: pa.Array, positions: np.ndarray) -> Iterator[tuple[str, np.nd
     yield "code", positions[lettered & ~_true(pc.match_substring_regex(plain, "[a-z]{3}"))]
 
 
-def _number_traits(plain: pa.Array, values: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
+def _number_traits(plain: pa.Array, readings: list[pa.Array]) -> Iterator[tuple[str, np.ndarray]]:
+    values, rivals = (np.asarray(pc.coalesce(*order)) for order in (readings, readings[::-1]))
     long = np.abs(values) >= EXACT_IN_A_FLOAT
     digits = _true(matching(plain, r"[+-]?\d+(\.0*)?")) if long.any() else long
-    yield "fraction", (values != np.floor(values)) | (long & ~digits)
+    for reading, numbers in enumerate([values, rivals]):
+        yield f"fraction {reading}", (numbers != np.floor(numbers)) | (long & ~digits)
     yield "padded", _true(matching(plain, r"0\d+"))
+    yield "day number", _true(matching(plain, DAY_NUMBER))
+    if pc.match_substring_regex(plain, UNIT).true_count:
+        found = pc.struct_field(pc.extract_regex(plain, f"(?P<unit>{UNIT})"), "unit")
+        units = pc.ascii_trim(found, " ")
+        for unit in units.drop_null().unique():
+            yield f"unit {unit}", _true(pc.equal(units, unit))
     yield "long", long & digits
     yield "huge", (np.abs(values) >= 2.0**63) & digits
 

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from bnkit.labels import Label
 from bnkit.tables.census import EXACT_IN_A_FLOAT, kind_of, without_codes
-from bnkit.tables.parsing import PARSERS
+from bnkit.tables.parsing import Parser
 from bnkit.tables.raw import encoded, is_text
-from bnkit.tables.spellings import is_gap, natural_order, plain_texts, state_key, tidy
+from bnkit.tables.spellings import is_gap, natural_order, plain_texts, tidy
 from bnkit.threads import in_parallel
 
 Column = NDArray[Any] | pd.Categorical
@@ -25,19 +25,17 @@ class States:
     """The rule for a column of text."""
 
     states: tuple[str, ...]  # all of them, unless there were too many for the census to list
-    spellings: Mapping[str, str]  # by `state_key`
+    labels: Mapping[str, str]  # the state of each text that the census listed
     missing: list[Label]
-    declared: bool
 
     def __call__(self, column: pa.ChunkedArray) -> Column:
         cells = encoded(column)
         gaps = is_gap(plain_texts(cells.dictionary), self.missing)
         texts = pc.if_else(gaps, None, cells.dictionary).to_pylist()
-        labels = [text and (self.spellings.get(state_key(text)) or tidy(text)) for text in texts]
+        labels = [text and (self.labels.get(text) or tidy(text)) for text in texts]
         states = list(self.states)
         if unlisted := set(filter(None, labels)).difference(states):
-            states += sorted(unlisted)
-            states = states if self.declared else natural_order(states)
+            states = natural_order(unlisted.union(states))
         positions = pc.index_in(pa.array(labels, pa.string()), pa.array(states, pa.string()))
         return _categorical(positions.take(cells.indices), states)
 
@@ -47,10 +45,10 @@ class Values:
     """The rule for a column of numbers, truths, dates or times."""
 
     kind: str
-    reading: int  # which of the kind's parsers to try first
+    parsers: tuple[Parser, ...]  # in order of preference
     missing: list[Label]
     complete: bool
-    whole: bool
+    integers: bool
 
     def __call__(self, column: pa.ChunkedArray) -> Column:
         if is_text(column.type) or kind_of(column.type) != self.kind:
@@ -60,22 +58,18 @@ class Values:
             values = without_codes(column, self.missing)
         if self.kind == "truth" and not self.complete:
             return _categorical(values.cast(pa.int8()), [False, True])
-        if self.kind == "number" and not self._integers:
+        if self.kind == "number" and not self.integers:
             values = values.cast(pa.float64(), safe=False)
-        return np.require(values.to_numpy(zero_copy_only=False), requirements="W")
-
-    @property
-    def _integers(self) -> bool:
-        return self.kind == "number" and self.whole and self.complete
+        return np.asarray(values)
 
     def _parsed(self, texts: pa.Array) -> pa.Array:
         plain = plain_texts(texts)
         plain = pc.if_else(is_gap(plain, self.missing), "", plain.fill_null(""))
-        first, *rivals = PARSERS[self.kind][:: -1 if self.reading else 1]
+        first, *rivals = self.parsers
         values = first(plain)
         if rivals and values.null_count:
             values = pc.coalesce(values, rivals[0](plain))
-        return _exact_integers(plain, values) if self._integers else values
+        return _exact_integers(plain, values) if self.integers else values
 
 
 @dataclass(frozen=True)

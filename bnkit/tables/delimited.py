@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from typing import TextIO
 
 import numpy as np
@@ -64,9 +64,11 @@ def _likeliest_separator(lines: list[str]) -> str:
         return max(counts.values(), default=0)
 
     best = max(_SEPARATORS, key=agreement)
-    if records and best not in records[0] and agreement(best) < 2:
-        return min(_SEPARATORS, key=agreement)  # one column, with a mark in one of its cells
-    return best if agreement(best) else ","
+    below_title = list(dropwhile(lambda record: best not in record, records))
+    only_in_cells = agreement(best) < 2 or 2 * agreement(best) <= len(below_title)
+    if only_in_cells and len(below_title) < len(records):
+        return min(reversed(_SEPARATORS), key=agreement)  # one column
+    return best
 
 
 class _Parser:

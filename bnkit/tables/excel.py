@@ -1,7 +1,7 @@
 """Reading one sheet of a workbook."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import chain, islice
 
@@ -30,12 +30,12 @@ def excel_pieces(stream: io.BufferedReader, name: str, options: ReadOptions) -> 
 
 def _sheet(
     stream: io.BufferedReader, name: str, wanted: str | int | None
-) -> tuple[list[list[object]], Remarks]:
+) -> tuple[Sequence[Sequence[object]], Remarks]:
     """The cells of the sheet asked for, or else of the first that has any."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        book = CalamineWorkbook.from_filelike(stream)
+        book = CalamineWorkbook.from_filelike(stream, load_merged_cells=False)
         titles = book.sheet_names
         for title in titles if wanted is None else [_title(titles, wanted, name)]:
             if values := book.get_sheet_by_name(title).to_python(skip_empty_area=False):
@@ -44,7 +44,7 @@ def _sheet(
                     f"{option('sheet')} picks another."
                 )
                 chosen = wanted is not None or len(titles) == 1
-                return [list(cells) for cells in values], Remarks(() if chosen else (notice,))
+                return values, Remarks(() if chosen else (notice,))
     except CalamineError as error:
         raise BnkitError(f"{name} is not a workbook that bnkit can open: {error}.") from error
     return [], Remarks()

@@ -122,10 +122,7 @@ def _looks_like_data(row: Row, below: Sequence[Row]) -> bool:
         for column, cell in enumerate(row.cells)
         if cell.strip()
     )
-    repeated = any(other.cells == row.cells for other in below) and len(row.cells) > 1
-    return 2 * like_data >= len(row.filled) and not (
-        repeated and not any(map(is_figure, row.cells))
-    )
+    return 2 * like_data >= len(row.filled)
 
 
 def _starts_with_units(rows: Sequence[Row]) -> bool:

@@ -8,11 +8,18 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 Parser = Callable[[pa.Array], pa.Array]
 
 MOMENT, CLOCK = pa.timestamp("us"), pa.duration("us")
 
+UNIT = (
+    r"^[$€£¥]|^R\$| ?(?:[$€£¥%元岁]|°[CF]?|km/h|mph|[kcm]m|kg|cc|min|years?|yrs?)$| (?:[mgsht]|mi)$"
+)
+DAY_NUMBER = r"[2-5]\d{4}(?:\.\d+)?|(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
+
+_DAYS_BEFORE_1970 = 25569  # a spreadsheet counts from the end of 1899
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH_NAME = (
     "(?P<month>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
@@ -25,12 +32,11 @@ _TIME = (
     r"(?P<hour>\d\d?)[:h时時](?P<minute>\d\d)分?(?::?(?P<second>\d\d(?:\.\d+)?)秒?)?"
     rf" ?(?:(?P<half>[ap])\.?m\.?)?{_ZONE}"
 )
+_VERSION = r"(?:\d\.\d+|\d+\.\d)\.\d\d"  # 1.2.10 is a code, though 01.02.10 is a date
 _UNMISTAKABLE_DATES = [
     rf"(?P<year>\d{{4}})[-/.年]{_MONTH}[-/.月]{_DAY}日?",
     rf"{_DAY}(?:st|nd|rd|th|\.)?[-/ ]?{_MONTH_NAME}[-/ ,]*{_YEAR}",
     rf"{_MONTH_NAME}[-/ ]{_DAY}(?:st|nd|rd|th)?[-/ ,]+{_YEAR}",
-    rf"{_DAY}\. ?{_MONTH}\. ?(?P<year>\d{{4}})",  # with dots, the day always comes first
-    r"(?P<day>\d\d)\.(?P<month>\d\d)\.(?P<year>\d\d)",
 ]
 
 
@@ -38,32 +44,38 @@ def matching(texts: pa.Array, pattern: str) -> pa.Array:
     return pc.match_substring_regex(texts, f"^(?:{pattern})$")
 
 
+def _replaced(texts: pa.Array, pattern: str, replacement: str) -> pa.Array:
+    found = pc.match_substring_regex(texts, pattern).true_count  # much the quicker of the two
+    return pc.replace_substring_regex(texts, pattern, replacement) if found else texts
+
+
 def truths(texts: pa.Array) -> pa.Array:
     positions = pc.index_in(pc.ascii_lower(texts), pa.array(["false", "true"]))
     return positions.cast(pa.bool_())
 
 
-def numerals(texts: pa.Array, decimal: str) -> pa.Array:
-    """Numbers written with this decimal mark, respelled as a program would write them."""
-    point, group = re.escape(decimal), "," if decimal == "." else r"\."
-    # An exponent needs one digit before the mark, which keeps an id such as 2024E17 as text.
-    bare = rf"\d+(?:{point}\d*)?|{point}\d+|\d(?:{point}\d+)?[eE][+-]?[012]?\d\d?"
-    simple = matching(texts, rf"-?(?:{bare})")
-    if simple.true_count == len(texts):
-        return texts if decimal == "." else pc.replace_substring(texts, decimal, ".")
-    grouped = rf"[1-9]\d{{0,2}}(?:(?:{group}\d{{3}})+|(?:[ '’]\d{{3}})+)"
-    amount = rf"(?:{bare}|{grouped}(?:{point}\d*)?)"
-    fraction = rf"(?:\d+|{grouped}){point}\d+"  # (1) and 60- are labels, not negative numbers
-    valid = matching(texts, rf"[+-]?{amount}|\({fraction}\)|{fraction}-")
-    texts = pc.if_else(valid, texts, None)
-    if valid.true_count > simple.true_count:
-        texts = pc.replace_substring_regex(texts, rf"{group}|[ '’]|^\+", "")
-        texts = pc.replace_substring_regex(texts, r"^\((.*)\)$|^(.*)-$", r"-\1\2")
-    return pc.replace_substring(texts, decimal, ".")
-
-
 def numbers(texts: pa.Array, decimal: str) -> pa.Array:
-    return numerals(texts, decimal).cast(pa.float64())
+    point, group = re.escape(decimal), "," if decimal == "." else r"\."
+    # 2024E17 is an id, so an exponent needs a sign, a decimal mark or a lone digit before it.
+    exponent = rf"(?:\d[eE]|\d+{point}\d+[eE][+-]?|\d+[eE][+-])[012]?\d\d?"
+    bare = rf"\d+(?:{point}\d*)?|{point}\d+|{exponent}"
+    if matching(texts, rf"-?(?:{bare})").true_count < len(texts):
+        grouped = rf"[1-9]\d{{0,2}}(?:(?:{group}\d{{3}})+|(?:[ '’]\d{{3}})+)"
+        amount = rf"(?:{bare}|{grouped}(?:{point}\d*)?)"
+        fraction = rf"(?:\d+|{grouped}){point}\d+"  # (1) and 60- are labels, not negatives
+        texts = pc.ascii_trim(_replaced(_replaced(texts, r"^-([$€£¥])", r"\1-"), UNIT, ""), " ")
+        valid = matching(texts, rf"[+-]?{amount}|\({fraction}\)|{fraction}-")
+        texts = _replaced(pc.if_else(valid, texts, None), rf"{group}|[ '’]|^\+", "")
+        texts = _replaced(texts, r"^\((.*)\)$|^(.*)-$", r"-\1\2")
+    return pc.replace_substring(texts, decimal, ".").cast(pa.float64())
+
+
+def day_numbers(texts: pa.Array) -> pa.Array:
+    """Dates written as 20240131, or as a spreadsheet's count of days."""
+    compact = dates(_replaced(texts, r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3"), dayfirst=True)
+    days = numbers(pc.if_else(matching(texts, r"\d{5}(?:\.\d+)?"), texts, None), ".")
+    seconds = pc.round(pc.multiply(pc.subtract(days, _DAYS_BEFORE_1970), 86400)).cast(pa.int64())
+    return pc.coalesce(compact, seconds.cast(pa.timestamp("s")).cast(MOMENT))
 
 
 def times(texts: pa.Array) -> pa.Array:
@@ -74,9 +86,10 @@ def dates(texts: pa.Array, dayfirst: bool) -> pa.Array:
     """Dates with or without a time. `dayfirst` says how to read the likes of 01/02/2024."""
     first, second = (_DAY, _MONTH) if dayfirst else (_MONTH, _DAY)
     parsed = pa.nulls(len(texts), MOMENT)
-    if not pc.match_substring_regex(texts, r"\d[-/.年 ].*\d\d|^\d\d?[A-Za-z]{3}\d\d").true_count:
+    texts = pc.if_else(matching(texts, _VERSION), "", texts)
+    if not pc.match_substring_regex(texts, r"\d[-/.,年 A-Za-z].*\d").true_count:
         return parsed
-    for form in [rf"{first}[-/]{second}[-/]{_YEAR}", *_UNMISTAKABLE_DATES]:
+    for form in [*_UNMISTAKABLE_DATES, rf"{first}(?:[-/]|\. ?){second}(?:[-/]|\. ?){_YEAR}"]:
         pattern = rf"{_WEEKDAY}{form}(?:(?:t|,? +|:){_TIME})?"
         parsed = pc.coalesce(parsed, _extracted(texts, pattern, _moments, MOMENT))
         if not parsed.null_count:
@@ -94,7 +107,7 @@ def _extracted(
     return build(parts).take(pa.array(np.asarray(found).cumsum() - 1, mask=~np.asarray(found)))
 
 
-def _figures(parts: pa.StructArray, name: str) -> "np.ndarray[tuple[int], np.dtype[np.float64]]":
+def _figures(parts: pa.StructArray, name: str) -> NDArray[np.float64]:
     return np.asarray(pc.utf8_lpad(parts.field(name), 1, "0").cast(pa.float64()))
 
 

@@ -67,7 +67,8 @@ def _suffix(file: Path) -> str:
 
 def _file_pieces(file: Path, options: ReadOptions) -> Iterator[pa.Table]:
     with explained("read", file), ExitStack() as stack:
-        stream = stack.enter_context(io.BufferedReader(io.FileIO(file), SAMPLE_BYTES))
+        stream: io.BufferedReader = io.BufferedReader(io.FileIO(file), SAMPLE_BYTES)
+        stack.enter_context(stream)
         try:
             if stream.peek().startswith(b"\x1f\x8b"):
                 unzipped = stack.enter_context(gzip.GzipFile(fileobj=stream))

@@ -40,6 +40,8 @@ def is_text(kind: pa.DataType) -> bool:
 
 def encoded(column: pa.ChunkedArray) -> pa.DictionaryArray:
     """Any column as one array of positions in its distinct texts."""
+    if pa.types.is_duration(column.type):
+        column = column.cast(pa.int64()).cast(pa.timestamp("us")).cast(pa.time64("us"))
     if not pa.types.is_dictionary(column.type):
         column = column.cast(pa.string()).dictionary_encode()
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
@@ -48,7 +50,7 @@ def encoded(column: pa.ChunkedArray) -> pa.DictionaryArray:
 def joined(pieces: Sequence[pa.Table]) -> pa.Table:
     """Pieces as one. A column that some pieces lack has gaps there."""
     parts: dict[str, dict[int, pa.ChunkedArray]] = {}
-    metadata = {}
+    metadata: dict[str, dict[bytes, bytes] | None] = {}
     for position, piece in enumerate(pieces):
         for field, column in zip(piece.schema, piece.columns):
             parts.setdefault(field.name, {})[position] = column
@@ -61,10 +63,13 @@ def joined(pieces: Sequence[pa.Table]) -> pa.Table:
 
 
 def _stacked(parts: dict[int, pa.ChunkedArray], lengths: Sequence[int]) -> pa.ChunkedArray:
-    if len({part.type for part in parts.values()}) > 1:
+    kinds = {part.type for part in parts.values()}
+    if kinds == {pa.int64(), pa.float64()}:
+        parts = {position: part.cast(pa.float64(), safe=False) for position, part in parts.items()}
+    elif len(kinds) > 1:
         parts = {position: pa.chunked_array([encoded(part)]) for position, part in parts.items()}
     kind = next(iter(parts.values())).type
-    chunks = []
+    chunks: list[pa.Array] = []
     for position, length in enumerate(lengths):
         chunks += parts[position].chunks if position in parts else [pa.nulls(length, kind)]
     column = pa.chunked_array(chunks, kind)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -16,7 +16,8 @@ GAPS = (
     *("#nv", "#wert!", "#valeur!", "#n/d"),
 )
 _INVISIBLE = "\0\ufeff\u200b"
-_WHOLE = re.compile(r"(-?\d+)\.0+")
+_IDLE_POINT = re.compile(r"(-?\d+)\.0+|(.*[^\W\d])\.")  # as in "12.0" and "Dry."
+_DIGITS = re.compile(r"(?<![.\d])0*(\d+)")
 
 
 def tidy(text: str) -> str:
@@ -24,11 +25,11 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).strip(_INVISIBLE).split())
 
 
-def state_key(text: str) -> str:
+def _state_key(text: str) -> str:
     """What the spellings of one state have in common."""
     key = spelling(text.strip(_INVISIBLE))
-    whole = _WHOLE.fullmatch(key)
-    return whole[1] if whole else key
+    stem = _IDLE_POINT.fullmatch(key)
+    return stem[1] or stem[2] if stem else key
 
 
 def plain_texts(texts: pa.Array) -> pa.Array:
@@ -56,7 +57,7 @@ def missing_numbers(codes: Iterable[Label]) -> list[float]:
     return [float(text) for text in texts if re.fullmatch(r"-?(0|[1-9]\d*)(\.\d+)?", text)]
 
 
-def is_gap(plain: pa.Array, codes: Iterable[Label]) -> pa.Array:
+def is_gap(plain: pa.Array, codes: Sequence[Label]) -> pa.Array:
     """Which plain texts are gaps. The code -1 also covers -1.0 and -1,00."""
     gaps = [*GAPS, *(spelling(str(code)) for code in codes)]
     for number in missing_numbers(codes):
@@ -67,11 +68,11 @@ def is_gap(plain: pa.Array, codes: Iterable[Label]) -> pa.Array:
 
 
 def main_spellings(counts: Mapping[str, int]) -> tuple[dict[str, str], list[list[str]]]:
-    """The commonest spelling of each state by its key, and the groups that this merges."""
+    """For each text the commonest spelling of its state, and the groups that this merges."""
     groups: dict[str, list[str]] = {}
     for text in sorted(counts, key=lambda text: (-counts[text], _is_unusual(text), text)):
-        groups.setdefault(state_key(text), []).append(text)
-    main = {key: tidy(group[0]) for key, group in groups.items()}
+        groups.setdefault(_state_key(text), []).append(text)
+    main = {text: tidy(group[0]) for group in groups.values() for text in group}
     return main, [group for group in groups.values() if len(set(map(str.lstrip, group))) > 1]
 
 
@@ -82,9 +83,6 @@ def _is_unusual(text: str) -> tuple[bool, bool]:
 def natural_order(labels: Iterable[str]) -> list[str]:
     """Sorted regardless of case and with numbers by value, so that B9 comes before b10."""
     return sorted(labels, key=lambda label: (_DIGITS.sub(_by_length, label.casefold()), label))
-
-
-_DIGITS = re.compile(r"(?<![.\d])0*(\d+)")
 
 
 def _by_length(digits: re.Match[str]) -> str:

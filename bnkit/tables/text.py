@@ -1,6 +1,7 @@
 """Turning a file's bytes into text."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,8 +9,9 @@ from bnkit.errors import BnkitError
 from bnkit.tables.options import option
 from bnkit.tables.raw import Remarks
 
-SAMPLE_BYTES = 1 << 18
-_ENCODINGS = ["utf_8", "utf_16", "cp1252", "gb18030", "cp950"]
+SAMPLE_BYTES = 1 << 20
+_LEGACY = ["cp1252", "gb18030", "cp950"]  # the more candidates, the more wrong guesses
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", *_LEGACY]
 _ADVICE = f"if it is a table, name its encoding with {option('encoding')}"
 
 
@@ -18,36 +20,38 @@ def decoded(
     stream: io.BufferedReader, name: str, encoding: str | None
 ) -> Iterator[tuple[io.TextIOWrapper, Remarks]]:
     """The stream as text with plain line ends, and a notice if its encoding is a guess."""
-    sample = stream.peek(SAMPLE_BYTES)
-    encoding, remarks = (encoding, Remarks()) if encoding else _detected(sample, name)
+    encoding, remarks = (encoding, Remarks()) if encoding else _detected(stream.peek(), name)
     try:
         text = io.TextIOWrapper(stream, encoding)
     except LookupError:
         raise BnkitError(f"There is no text encoding {encoding!r}.") from None
     try:
-        yield text, remarks
+        with text:
+            yield text, remarks
     except UnicodeError as error:
         raise BnkitError(f"{name} is not {encoding} text throughout; {_ADVICE}.") from error
 
 
 def _detected(sample: bytes, name: str) -> tuple[str, Remarks]:
-    from charset_normalizer import from_bytes
+    import chardet
 
-    match = from_bytes(_whole_lines(sample), cp_isolation=_ENCODINGS).best()
-    if match is None:
+    encoding = chardet.detect(
+        sample,
+        max_bytes=SAMPLE_BYTES,
+        include_encodings=_ENCODINGS,
+        no_match_encoding=None,
+        compat_names=False,
+    )["encoding"]
+    if encoding is None:
         raise BnkitError(f"{name} is not text that bnkit recognises; {_ADVICE}.")
-    if match.encoding.startswith("utf"):
-        return match.encoding, Remarks()
-    words = str(match).replace(",", " ").replace(";", " ").split()
+    if encoding == "ascii":  # so far, that is
+        return "utf-8", Remarks()
+    if encoding.startswith("utf"):
+        return encoding, Remarks()
+    words = re.split(r'[\s,;|"]', sample.decode(encoding, "replace"))
     example = next((word[:30] for word in words if not word.isascii()), "")
     notice = (
-        f"Read {name} as {match.encoding}, which gives {example!r}; "
+        f"Read {name} as {encoding}, which gives {example!r}; "
         f"if that is wrong, set {option('encoding')}."
     )
-    return match.encoding, Remarks((notice,))
-
-
-def _whole_lines(sample: bytes) -> bytes:
-    """The sample, cut so that it does not stop inside a character of two or more bytes."""
-    end = max(sample.rfind(b"\n"), sample.rfind(b"\r"))
-    return sample[: end + end % 2] if end > 0 and len(sample) >= SAMPLE_BYTES else sample
+    return encoding, Remarks((notice,))

@@ -27,7 +27,7 @@ def _text(text: str) -> pa.Scalar:
     return pa.scalar(text, pa.large_string())
 
 
-def _cells(column: "pd.Series[object]") -> pa.Array:
+def _cells(column: pd.Series) -> pa.Array:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
         cells = pa.array(column.to_numpy(), from_pandas=True).cast(pa.large_string())
     else:
