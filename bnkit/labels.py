@@ -31,6 +31,14 @@ def plain(value: Any) -> Label:
     return value if isinstance(value, int) else str(value)
 
 
+def as_number(label: Label) -> float | None:
+    """The number that a label is or spells, if any."""
+    if not isinstance(label, str):
+        return float(label)
+    text = spelling(label)
+    return float(text) if len(text) < 16 and _NUMBER.fullmatch(text) else None
+
+
 def listing(labels: Iterable[object], most: int = 12) -> str:
     """The first few labels, for a message."""
     shown = [repr(label) for label in islice(labels, most + 1)]
@@ -57,7 +65,9 @@ class Lookup:
             return position
         spelled = {spelling(str(label)): label for label in self._labels}
         near = difflib.get_close_matches(spelling(str(value)), spelled, n=1)
-        hint = f"did you mean {spelled[near[0]]!r}?" if near else f"there are {listing(self._labels)}."
+        hint = (
+            f"did you mean {spelled[near[0]]!r}?" if near else f"there are {listing(self._labels)}."
+        )
         raise BnkitError(f"There is no {what} {plain(value)!r}; {hint}")
 
     @cached_property
@@ -70,5 +80,6 @@ class Lookup:
 
 
 def _loose_key(label: Label) -> str | float:
-    text = spelling(str(label))
-    return float(text) if len(text) < 16 and _NUMBER.fullmatch(text) else text
+    text = str(label)
+    number = as_number(text)
+    return spelling(text) if number is None else number

@@ -1,0 +1,48 @@
+"""The one operation on data: run a pure function on each batch, and sum the results in order."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import reduce
+from typing import Any, Generic, Protocol, TypeVar
+
+from bnkit.threads import in_parallel
+
+Item = TypeVar("Item", covariant=True)
+Result = TypeVar("Result")
+
+
+class Batches(Protocol[Item]):
+    """Items that lie in memory, on disk or on a cluster."""
+
+    def map(self, function: Callable[[Item], Result]) -> "Batches[Result]":
+        """The results, kept where the items are."""
+
+    def sum(self, function: Callable[[Item], Result]) -> Result: ...
+
+    def __iter__(self) -> Iterator[Item]: ...
+
+
+class InMemory(Generic[Item]):
+    def __init__(self, items: Iterable[Item]) -> None:
+        self._items = list(items)
+
+    def map(self, function: Callable[[Item], Result]) -> "InMemory[Result]":
+        return InMemory(in_parallel(function, self._items))
+
+    def sum(self, function: Callable[[Item], Result]) -> Result:
+        return total(in_parallel(function, self._items))
+
+    def __iter__(self) -> Iterator[Item]:
+        return iter(self._items)
+
+
+def total(results: Iterable[Result]) -> Result:
+    return reduce(add, results)
+
+
+def add(left: Any, right: Any) -> Any:
+    """The sum of two results: tuples and dicts add up part by part."""
+    if type(left) is tuple:
+        return tuple(map(add, left, right))
+    if type(left) is dict:
+        return left | right | {key: add(left[key], right[key]) for key in left if key in right}
+    return left + right

@@ -1,0 +1,81 @@
+"""A column in the one form that the rest of bnkit reads, whatever its pandas type."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bnkit.data.variable import UNSEEN, Variable
+from bnkit.errors import BnkitError, BnkitTypeError
+from bnkit.labels import Label, plain
+
+_PEEK, _FEW = 512, 64  # numbers with more than _FEW values in the first _PEEK rows stay raw
+
+
+@dataclass(frozen=True)
+class Column:
+    """Row r holds values[codes[r]], or a gap where that code is -1.
+
+    `values` is an array for numbers and a list for labels. Numbers with many values have no
+    codes: `values` then has one entry for each row.
+    """
+
+    values: list[Label] | NDArray[Any]
+    codes: NDArray[Any] | None
+    declared: bool = False  # the values are a Categorical's categories, in their order
+
+    @classmethod
+    def of(cls, series: "pd.Series[Any]") -> Self:
+        cells = series.array
+        if isinstance(cells, pd.Categorical):
+            return cls([plain(value) for value in cells.categories.tolist()], cells.codes, True)
+        if series.dtype.kind == "c":
+            raise BnkitError(f"Complex data not supported: see the column {series.name!r}.")
+        if series.dtype.kind in "iuf" and len(pd.unique(cells[:_PEEK])) > _FEW:
+            is_plain = isinstance(series.dtype, np.dtype)
+            return cls(
+                series.to_numpy() if is_plain else series.to_numpy(float, na_value=np.nan), None
+            )
+        try:
+            codes, distinct = cells.factorize()
+        except TypeError as error:
+            raise BnkitTypeError(
+                f"In the column {series.name!r}, each argument must be a string or a number ({error})."
+            ) from error
+        labels = [plain(value) for value in np.asarray(distinct).tolist()]
+        is_numeric = all(type(label) in (int, float) for label in labels)
+        numbers = np.array(labels if is_numeric else [None])
+        codes = codes.astype(np.min_scalar_type(-len(labels) - 1))
+        return cls(numbers if numbers.dtype.kind in "iuf" else labels, codes)
+
+    def __len__(self) -> int:
+        return len(self.values if self.codes is None else self.codes)
+
+    def take(self, rows: NDArray[Any]) -> Self:
+        if self.codes is None:
+            return replace(self, values=np.asarray(self.values)[rows])
+        return replace(self, codes=self.codes[rows])
+
+    def coded(self) -> tuple[list[Label] | NDArray[Any], NDArray[Any]]:
+        """The distinct values and each row's code."""
+        if self.codes is None:
+            codes, distinct = pd.factorize(np.asarray(self.values))
+            return distinct, codes
+        return self.values, self.codes
+
+    def encode(self, variable: Variable) -> tuple[NDArray[Any], list[Label]]:
+        """Each row's code for a variable, and the values that match none of its states."""
+        if self.codes is None and variable.cuts is not None:
+            return variable.encode(self.values), []
+        values, codes = self.coded()
+        same_states = isinstance(values, list) and tuple(values) == variable.states[: len(values)]
+        if same_states and not variable.blank and not variable.unknown:
+            return codes, []
+        lookup = np.append(variable.encode(values), variable.gap_code)
+        encoded = lookup.astype(np.min_scalar_type(-len(variable.states) - 1)).take(codes)
+        if UNSEEN not in lookup:
+            return encoded, []
+        unseen = [plain(values[code]) for code in pd.unique(codes[encoded == UNSEEN])]
+        return np.maximum(encoded, -1), unseen

@@ -1,0 +1,110 @@
+"""Encoded rows, which the kernels take a chunk at a time."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bnkit.data.batches import Batches, InMemory, total
+from bnkit.data.variable import Variable
+from bnkit.kernels import counting
+from bnkit.kernels.compiler import Codes, Floats, Ints
+from bnkit.kernels.families import Families
+from bnkit.threads import in_parallel
+
+Result = TypeVar("Result")
+
+CHUNK_ROWS = 32_768  # fixed, so that sums do not depend on the number of threads
+
+
+class Chunk(NamedTuple):
+    codes: Codes
+    weights: Floats | None  # None when every row counts once
+
+    @property
+    def amounts(self) -> Floats:
+        return np.ones(self.codes.shape[1]) if self.weights is None else self.weights
+
+    def where(self, keep: NDArray[Any]) -> "Chunk":
+        weights = None if self.weights is None else self.weights[keep]
+        return Chunk(self.codes.compress(keep, axis=1), weights)
+
+
+@dataclass(frozen=True)
+class Block:
+    """Rows in memory, as an array of codes for each variable."""
+
+    columns: list[NDArray[Any]]
+    length: int
+    weights: Floats | None = None
+
+    def chunk(self, rows: slice) -> Chunk:
+        codes = np.array([column[rows] for column in self.columns], np.int16)
+        return Chunk(codes, None if self.weights is None else self.weights[rows])
+
+    def slices(self, most: int = CHUNK_ROWS) -> list[slice]:
+        """Equal runs of rows; an even number of them once there is enough to share."""
+        count = 1 if self.length <= most // 4 else 2 * -(-self.length // (2 * most))
+        return [
+            slice(*ends) for ends in pairwise(self.length * i // count for i in range(count + 1))
+        ]
+
+    def map(self, function: Callable[[Chunk], Result], most: int = CHUNK_ROWS) -> Iterator[Result]:
+        return in_parallel(lambda rows: function(self.chunk(rows)), self.slices(most))
+
+
+@dataclass(frozen=True)
+class Rows:
+    """All the encoded rows of a table, wherever they lie."""
+
+    variables: tuple[Variable, ...]
+    blocks: Batches[Block]
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.array([len(variable.states) for variable in self.variables], np.int64)
+
+    @cached_property
+    def weight(self) -> float:
+        return self.blocks.sum(lambda b: float(b.length if b.weights is None else b.weights.sum()))
+
+    @cached_property
+    def has_gaps(self) -> NDArray[np.bool_]:
+        """By variable."""
+        return self.blocks.sum(lambda b: np.array([c.min(initial=0) < 0 for c in b.columns]))
+
+    def sum(self, function: Callable[[Chunk], Result], most: int = CHUNK_ROWS) -> Result:
+        return self.blocks.sum(lambda block: total(block.map(function, most)))
+
+    def count(self, layout: Families) -> Floats:
+        """The weight in each cell, from the rows that have no gap in its family."""
+        return self.sum(lambda chunk: counting.count(chunk.codes, chunk.weights, layout))
+
+    def transformed(self, function: Callable[[Chunk], Chunk]) -> Self:
+        """The rows that `function` makes of each chunk, kept for many passes."""
+
+        def rebuild(block: Block) -> Block:
+            chunks = list(block.map(function))
+            codes = np.concatenate([chunk.codes for chunk in chunks], axis=1)
+            unweighted = all(chunk.weights is None for chunk in chunks)
+            weights = None if unweighted else np.concatenate([chunk.amounts for chunk in chunks])
+            return Block(list(codes), codes.shape[1], weights)
+
+        return type(self)(self.variables, self.blocks.map(rebuild))
+
+    def gathered(self) -> Self:
+        """The same rows as one block in memory."""
+        blocks = list(self.blocks)
+        columns = [np.concatenate(parts) for parts in zip(*(block.columns for block in blocks))]
+        weights = [block.weights for block in blocks if block.weights is not None]
+        block = Block(columns, len(columns[0]), np.concatenate(weights) if weights else None)
+        return type(self)(self.variables, InMemory([block]))
+
+    def to_frame(self) -> pd.DataFrame:
+        (block,) = self.gathered().blocks
+        return pd.DataFrame({v.name: v.decode(c) for v, c in zip(self.variables, block.columns)})

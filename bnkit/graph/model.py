@@ -1,0 +1,117 @@
+"""The one format: typed nodes and edges, for networks, rules and their overlay."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from bnkit.errors import BnkitTypeError
+from bnkit.labels import Label
+
+if TYPE_CHECKING:
+    import networkx
+
+NodeKind = Literal["variable", "item", "rule"]
+EdgeKind = Literal["dependency", "antecedent", "consequent", "state-of", "co-occurrence"]
+
+
+class Node(NamedTuple):
+    id: str
+    kind: NodeKind
+    data: dict[str, Any]
+
+
+class Edge(NamedTuple):
+    source: str
+    target: str
+    kind: EdgeKind
+    data: dict[str, Any]
+
+
+class Drawable:
+    """Something that has a Graph, and so a picture in notebooks."""
+
+    def to_graph(self) -> "Graph":
+        raise NotImplementedError
+
+    def to_picture(self) -> "Graph":
+        """As much of the graph as a picture can show."""
+        return self.to_graph()
+
+    def _repr_svg_(self) -> str:
+        from bnkit.graph.rendering import draw
+
+        return str(draw(self).pipe(format="svg", encoding="utf-8"))
+
+
+@dataclass(frozen=True, repr=False)
+class Graph(Drawable):
+    """Nodes are variables, items and rules. `data` describes the model and the rules as wholes."""
+
+    nodes: tuple[Node, ...]
+    edges: tuple[Edge, ...]
+    data: dict[str, Any] = field(default_factory=dict)
+
+    def to_graph(self) -> "Graph":
+        return self
+
+    def nodes_of(self, kind: NodeKind) -> list[Node]:
+        return [node for node in self.nodes if node.kind == kind]
+
+    def edges_of(self, kind: EdgeKind) -> list[Edge]:
+        return [edge for edge in self.edges if edge.kind == kind]
+
+    def __repr__(self) -> str:
+        variables, items, rules = (
+            len(self.nodes_of(kind)) for kind in ("variable", "item", "rule")
+        )
+        return f"<Graph of {variables} variables, {items} items and {rules} rules>"
+
+
+def item_node(variable: str, state: Label, **data: Any) -> Node:
+    """An item is a (variable, state) pair, which is what joins rules to a network."""
+    return Node(f"{variable}={state!r}", "item", {"variable": variable, "state": state, **data})
+
+
+def graph_of(thing: Any) -> Graph:
+    return drawable(thing).to_graph()
+
+
+def drawable(thing: Any) -> Drawable:
+    if not isinstance(thing, Drawable):
+        raise BnkitTypeError(
+            f"Expected a network, a classifier, rules or a graph, not a {type(thing).__name__}."
+        )
+    return thing
+
+
+def combine(*things: Any) -> Graph:
+    """Overlay networks, classifiers, rule sets and graphs.
+
+    Variables join by name. Where two things describe the same node or edge, a model comes before
+    rules, and the first model before the others.
+    """
+    graphs = sorted(map(graph_of, things), key=lambda graph: "model" not in graph.data)
+    data: dict[str, Any] = {}
+    for graph in graphs:
+        data = graph.data | data
+    nodes = _first_of_each((node.id, node) for graph in graphs for node in graph.nodes)
+    edges = _first_of_each((edge[:3], edge) for graph in graphs for edge in graph.edges)
+    return Graph(nodes, edges, data | {"holds": "graph"})
+
+
+def _first_of_each(keyed: Iterable[tuple[Any, Any]]) -> tuple[Any, ...]:
+    firsts: dict[Any, Any] = {}
+    for key, value in keyed:
+        firsts.setdefault(key, value)
+    return tuple(firsts.values())
+
+
+def to_networkx(thing: Any) -> "networkx.DiGraph":
+    """The thing's graph. Every node and edge has a `kind`, and a variable's id is its name."""
+    import networkx
+
+    graph = graph_of(thing)
+    result = networkx.DiGraph(**graph.data)
+    result.add_nodes_from((node.id, {"kind": node.kind, **node.data}) for node in graph.nodes)
+    result.add_edges_from((*edge[:2], {"kind": edge.kind, **edge.data}) for edge in graph.edges)
+    return result

@@ -1,0 +1,76 @@
+"""Choosing the order in which variables are summed out."""
+
+import heapq
+from collections.abc import Callable, Sequence
+from itertools import combinations
+from math import prod
+
+from bnkit.kernels.families import Family
+
+Neighbours = list[set[int]]
+Cost = Callable[[int, Neighbours, Sequence[int]], int]
+
+_HUB_DEGREE = 64  # beyond this a clique cannot fit in memory, so its exact cost does not matter
+_SMALL_PLAN = 20_000  # cells; not worth a second heuristic
+
+
+def elimination_order(families: Sequence[Family], sizes: Sequence[int]) -> tuple[list[int], int]:
+    """The best of a few greedy orders, and the cells in its cliques when nothing is observed."""
+    best = _greedy(families, sizes, _fill)
+    if best[1] > _SMALL_PLAN:
+        others = (_greedy(families, sizes, cost) for cost in (_weighted_fill, _clique))
+        best = min(best, *others, key=lambda plan: plan[1])
+    return best
+
+
+def _clique(variable: int, neighbours: Neighbours, sizes: Sequence[int]) -> int:
+    return sizes[variable] * prod(sizes[other] for other in neighbours[variable])
+
+
+def _unlinked(variable: int, neighbours: Neighbours) -> list[tuple[int, int]]:
+    return [(a, b) for a, b in combinations(neighbours[variable], 2) if b not in neighbours[a]]
+
+
+def _fill(variable: int, neighbours: Neighbours, sizes: Sequence[int]) -> int:
+    return len(_unlinked(variable, neighbours))
+
+
+def _weighted_fill(variable: int, neighbours: Neighbours, sizes: Sequence[int]) -> int:
+    return sum(sizes[a] * sizes[b] for a, b in _unlinked(variable, neighbours))
+
+
+def _greedy(families: Sequence[Family], sizes: Sequence[int], cost: Cost) -> tuple[list[int], int]:
+    neighbours: Neighbours = [set() for _ in sizes]
+    for family in families:
+        for member in family:
+            neighbours[member].update(other for other in family if other != member)
+
+    def priority(variable: int) -> tuple[int, int, int, int]:
+        if len(neighbours[variable]) > _HUB_DEGREE:
+            return 1, len(neighbours[variable]), 0, variable
+        return 0, cost(variable, neighbours, sizes), _clique(variable, neighbours, sizes), variable
+
+    waiting = {variable: priority(variable) for variable in range(len(sizes))}
+    heap = sorted(waiting.values())
+    order, cells = [], 0
+    while waiting:
+        entry = heapq.heappop(heap)
+        variable = entry[-1]
+        if waiting.get(variable) != entry:
+            continue
+        cells += _clique(variable, neighbours, sizes)
+        if len(neighbours[variable]) > _HUB_DEGREE:  # hopeless, unless evidence cuts it down
+            return order + sorted(waiting, key=waiting.__getitem__), cells
+        del waiting[variable]
+        order.append(variable)
+        changed = set(neighbours[variable])
+        for a, b in _unlinked(variable, neighbours):
+            changed |= neighbours[a] & neighbours[b]
+            neighbours[a].add(b)
+            neighbours[b].add(a)
+        for other in neighbours[variable]:
+            neighbours[other].remove(variable)
+        for other in changed - {variable}:
+            waiting[other] = priority(other)
+            heapq.heappush(heap, waiting[other])
+    return order, cells

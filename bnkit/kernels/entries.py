@@ -1,0 +1,89 @@
+"""Looking up table entries for the families that a row observes in full."""
+
+import numpy as np
+
+from bnkit.kernels.compiler import Codes, Floats, Indices, kernel
+from bnkit.kernels.families import Families, locate
+from bnkit.kernels.vectors import LANES, add_lanes
+
+_BLOCK = 512  # rows whose sums stay in the first-level cache
+
+
+def in_lanes(entries: Floats) -> Floats:
+    """Pad (cells, width) entries for `sum_entries`. Row 0 is the zero that a gap looks up."""
+    cells, width = entries.shape
+    padded = np.zeros((cells + 1, width + -width % LANES))
+    padded[1:, :width] = entries
+    return padded
+
+
+def sum_entries(codes: Codes, layout: Families, entries: Floats) -> Floats:
+    """(rows, lanes): each row's sum of entries over the families in which it has no gap."""
+    sums = np.zeros((codes.shape[1], entries.shape[1]))
+    _sum_entries(codes, layout, entries, np.empty(_BLOCK, np.int32), sums)
+    return sums
+
+
+@kernel
+def _sum_entries(
+    codes: Codes, layout: Families, entries: Floats, scratch: Indices, sums: Floats
+) -> None:
+    rows, width = sums.shape
+    for first in range(0, rows, _BLOCK):
+        cells = scratch[: min(_BLOCK, rows - first)]
+        for family in range(layout.starts.size - 1):
+            locate(codes, layout, family, first, cells)
+            for lane in range(0, width, LANES):
+                for row in range(cells.size):
+                    at = (first + row) * width + lane
+                    add_lanes(sums, at, entries, (cells[row] + 1) * width + lane)
+
+
+def spread_entries(codes: Codes, layout: Families, amounts: Floats) -> Floats:
+    """The transpose of `sum_entries`: add each row's amounts to every entry that it looks up."""
+    entries = np.zeros((layout.cells + 1, amounts.shape[1]))
+    _spread_entries(codes, layout, amounts, np.empty(_BLOCK, np.int32), entries)
+    return entries
+
+
+@kernel
+def _spread_entries(
+    codes: Codes, layout: Families, amounts: Floats, scratch: Indices, entries: Floats
+) -> None:
+    rows, width = amounts.shape
+    for first in range(0, rows, _BLOCK):
+        cells = scratch[: min(_BLOCK, rows - first)]
+        for family in range(layout.starts.size - 1):
+            locate(codes, layout, family, first, cells)
+            for lane in range(0, width, LANES):
+                for row in range(cells.size):
+                    at = (cells[row] + 1) * width + lane
+                    add_lanes(entries, at, amounts, (first + row) * width + lane)
+
+
+@kernel
+def softmax(scores: Floats, probabilities: Floats) -> None:
+    """Normalise each row of log scores. A row that is all -inf gives NaN."""
+    rows, classes = probabilities.shape
+    for row in range(rows):
+        top, total = -np.inf, 0.0
+        for label in range(classes):
+            top = max(top, scores[row, label])
+        for label in range(classes):
+            probabilities[row, label] = np.exp(scores[row, label] - top)
+            total += probabilities[row, label]
+        for label in range(classes):
+            probabilities[row, label] /= total
+
+
+@kernel
+def draw_states(
+    layout: Families, cumulative: Floats, variable: int, draws: Floats, cells: Indices, codes: Codes
+) -> None:
+    """Turn uniform draws into a variable's states, given its parents. It must hold 0 on entry."""
+    locate(codes, layout, variable, 0, cells)
+    states = codes[variable]
+    for state in range(layout.sizes[variable] - 1):
+        bounds = cumulative[state:]
+        for row in range(cells.size):
+            states[row] += draws[row] >= bounds[np.uint32(cells[row])]

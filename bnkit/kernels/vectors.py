@@ -1,0 +1,89 @@
+"""Vector operations that numba does not find by itself. LLVM lowers them for any processor."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from bnkit.kernels.compiler import Bits, Floats, inlined
+
+LANES = 4  # floats in one `add_lanes`
+
+_intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
+
+
+def _vector_at(context: Any, builder: Any, kind: Any, array: Any, start: Any, lanes: int) -> Any:
+    first = builder.gep(context.make_array(kind)(context, builder, array).data, [start])
+    vector = ir.VectorType(context.get_data_type(kind.dtype), lanes)
+    return builder.bitcast(first, vector.as_pointer()), vector
+
+
+@_intrinsic
+def popcount(_: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ctpop(arguments[0])
+
+    return types.int64(types.uint64), generate
+
+
+@_intrinsic
+def lowest_bit(_: Any, word: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.Constant(ir.IntType(1), 0))
+
+    return types.int64(types.uint64), generate
+
+
+@_intrinsic
+def matches(_: Any, codes: Any, start: Any, state: Any) -> Any:
+    """A word whose bit i says whether codes[start + i] is `state`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer, vector = _vector_at(context, builder, codes, arguments[0], arguments[1], 64)
+        first = builder.insert_element(vector(None), arguments[2], ir.IntType(32)(0))
+        repeated = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), 64)(None))
+        equal = builder.icmp_signed("==", builder.load(pointer, align=2), repeated)
+        return builder.bitcast(equal, ir.IntType(64))
+
+    return types.uint64(codes, types.int64, types.int16), generate
+
+
+@_intrinsic
+def add_lanes(_: Any, sums: Any, at: Any, terms: Any, start: Any) -> Any:
+    """sums.flat[at : at + LANES] += terms.flat[start : start + LANES]"""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        target, _ = _vector_at(context, builder, sums, arguments[0], arguments[1], LANES)
+        source, _ = _vector_at(context, builder, terms, arguments[2], arguments[3], LANES)
+        total = builder.fadd(builder.load(target, align=8), builder.load(source, align=8))
+        builder.store(total, target, align=8)
+        return context.get_dummy_value()
+
+    return types.void(sums, types.int64, terms, types.int64), generate
+
+
+@inlined
+def intersect(left: Bits, right: Bits, out: Bits) -> None:
+    for word in range(out.size):
+        out[word] = left[word] & right[word]
+
+
+@inlined
+def count_common(left: Bits, right: Bits) -> int:
+    total = 0
+    for word in range(left.size):
+        total += popcount(left[word] & right[word])
+    return total
+
+
+@inlined
+def weigh_common(left: Bits, right: Bits, weights: Floats) -> float:
+    total = 0.0
+    for word in range(left.size):
+        common = left[word] & right[word]
+        while common:
+            total += weights[64 * word + lowest_bit(common)]
+            common &= common - types.uint64(1)
+    return total

@@ -1,0 +1,59 @@
+"""A conditional probability table with labels."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from bnkit.data.variable import Variable
+from bnkit.errors import BnkitError
+from bnkit.kernels.compiler import Floats
+
+_EXACT = 1e-12  # a row this near to one is left as it is
+_ROUNDING, _MOST_ROUNDING = 0.005, 0.05  # what rounding to two decimals loses: a state, and a row
+
+
+@dataclass(frozen=True, eq=False)
+class CPT:
+    """P(child | parents). `values` has an axis for each parent, and then one for the child."""
+
+    child: Variable
+    parents: tuple[Variable, ...]
+    values: Floats
+
+    @classmethod
+    def checked(cls, child: Variable, parents: tuple[Variable, ...], values: Any) -> Self:
+        """A CPT from outside: rounded rows are renormalised, and anything worse is an error."""
+        shape = tuple(len(variable.states) for variable in (*parents, child))
+        try:
+            table = np.array(values, np.float64).reshape(shape)
+        except (TypeError, ValueError, OverflowError) as error:
+            size = " x ".join(map(str, shape))
+            raise BnkitError(f"The table of {child.name!r} must hold {size} numbers.") from error
+        with np.errstate(all="ignore"):
+            sums = table.sum(axis=-1, keepdims=True)
+        tolerance = min(_ROUNDING * shape[-1], _MOST_ROUNDING) + _EXACT
+        valid = (np.abs(sums - 1) <= tolerance) & (table >= 0).all(axis=-1, keepdims=True)
+        if not valid.all():
+            row = np.argwhere(~valid)[0][:-1]
+            given = ", ".join(f"{p.name} = {p.states[state]}" for p, state in zip(parents, row))
+            raise BnkitError(
+                f"The probabilities of {child.name!r}{given and ' given '}{given} must be zero or "
+                f"more and sum to 1, but are {table[tuple(row)][:8].tolist()}."
+            )
+        return cls(child, parents, table / np.where(np.abs(sums - 1) > _EXACT, sums, 1))
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each configuration of the parents, and a column for each state."""
+        rows = self.values.reshape(-1, len(self.child.states))
+        index = product_index(self.parents) if self.parents else None
+        return pd.DataFrame(rows, index=index, columns=self.child.index.copy(), copy=True)
+
+
+def product_index(variables: tuple[Variable, ...]) -> "pd.Index[Any]":
+    if len(variables) == 1:
+        return variables[0].index.copy()
+    codes = np.indices([len(variable.states) for variable in variables]).reshape(len(variables), -1)
+    levels: list[Any] = [variable.index for variable in variables]
+    return pd.MultiIndex(levels, codes.tolist(), names=[variable.name for variable in variables])

@@ -1,0 +1,274 @@
+"""The questions that any joint distribution answers, in labels."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+import pandas as pd
+
+from bnkit.data.rows import Block, Chunk
+from bnkit.data.table import Table, as_frame
+from bnkit.data.variable import Variable
+from bnkit.errors import BnkitError, ImpossibleEvidenceError
+from bnkit.graph.model import Drawable, Graph
+from bnkit.kernels.compiler import Codes, Floats, Ints
+from bnkit.labels import Label, Lookup
+from bnkit.network.cpt import product_index
+from bnkit.threads import in_parallel
+
+if TYPE_CHECKING:
+    from bnkit.network.network import BayesianNetwork
+
+# A finding is a state; a list or set of possible states; or a likelihood for each state.
+Evidence = Mapping[str, Any]
+
+_SAMPLE_ROWS = 16_384  # drawn from one seed
+
+
+class Distribution(Drawable, ABC):
+    """A distribution over the variables of `schema`: a network, or a mixture of networks."""
+
+    schema: tuple[Variable, ...]
+
+    @property
+    @abstractmethod
+    def members(self) -> "tuple[BayesianNetwork, ...]":
+        """The equally likely networks that it is made of."""
+
+    @abstractmethod
+    def infer(self, codes: Codes, wanted: Ints) -> tuple[Floats, Floats]:
+        """Each row's log probability, and the marginals of `wanted` side by side."""
+
+    @abstractmethod
+    def joint(self, codes: Codes, wanted: Sequence[int]) -> tuple[float, Floats]:
+        """One row's log probability, and the joint posterior of `wanted`."""
+
+    @abstractmethod
+    def complete(self, codes: Codes) -> Codes:
+        """The rows with their gaps set to the most probable joint state."""
+
+    @abstractmethod
+    def simulate(self, fixed: Codes, rows: int, rng: np.random.Generator) -> tuple[Codes, Floats]:
+        """Rows drawn with the `fixed` states held, and the log likelihood of those states in each."""
+
+    @abstractmethod
+    def with_readings(self, likelihoods: Mapping[int, Floats]) -> Self:
+        """A copy with one more child of each of these variables, whose state 0 has that likelihood."""
+
+    @property
+    def variables(self) -> list[str]:
+        return [variable.name for variable in self.schema]
+
+    @property
+    def edges(self) -> list[tuple[str, str]]:
+        return [(parent, child) for child in self.variables for parent in self.parents(child)]
+
+    def variable(self, name: Any) -> Variable:
+        return self.schema[self.position(name)]
+
+    def position(self, name: Any) -> int:
+        return self._names.require(name, "variable")
+
+    def states(self, name: str) -> list[Label]:
+        return list(self.variable(name).states)
+
+    def parents(self, name: str) -> list[str]:
+        child = self.position(name)
+        parents = (parent for member in self.members for parent in member.plan.families[child][:-1])
+        return [self.schema[parent].name for parent in dict.fromkeys(parents)]
+
+    def query(
+        self, variables: str | Sequence[str], evidence: Evidence | None = None
+    ) -> "pd.Series[float]":
+        """The posterior of a variable, or the joint posterior of a list of them."""
+        wanted = self._positions(variables)
+        model, codes = self.observe(evidence)
+        if len(wanted) == 1:
+            (log_probability,), (posterior,) = model.infer(codes, wanted)
+        else:
+            log_probability, posterior = model.joint(codes, wanted.tolist())
+        require_possible(log_probability, evidence)
+        index = product_index(tuple(self.schema[position] for position in wanted))
+        return pd.Series(posterior.ravel(), index, name="probability", copy=False)
+
+    def beliefs(self, evidence: Evidence | None = None) -> "dict[str, pd.Series[float]]":
+        """The posterior of every variable."""
+        model, codes = self.observe(evidence)
+        (log_probability,), (posteriors,) = model.infer(codes, self._positions(None))
+        require_possible(log_probability, evidence)
+        parts = np.split(posteriors, np.cumsum([len(variable.states) for variable in self.schema]))
+        return {
+            v.name: pd.Series(p, v.index.copy(), name="probability")
+            for v, p in zip(self.schema, parts)
+        }
+
+    def most_probable(self, evidence: Evidence | None = None) -> dict[str, Label]:
+        """The most probable explanation: the best joint state of all the variables."""
+        model, codes = self.observe(evidence)
+        filled = model.complete(codes)
+        require_possible(model.infer(filled, self._positions([]))[0][0], evidence)
+        return {v.name: v.states[state] for v, state in zip(self.schema, filled[:, 0])}
+
+    def estimate(
+        self,
+        variable: str,
+        evidence: Evidence | None = None,
+        *,
+        samples: int = 100_000,
+        seed: Any = 0,
+    ) -> pd.DataFrame:
+        """A posterior by likelihood weighting, with its standard error, for networks too dense for
+        `query`. `attrs["effective_samples"]` says how many samples it really rests on."""
+        position = self.position(variable)
+        model, fixed = self.observe(evidence)
+        draws = model._draw(
+            fixed, samples, seed, lambda codes, logs: (codes[position].copy(), logs)
+        )
+        states, logs = map(np.concatenate, zip(*draws))
+        if logs.max(initial=-np.inf) == -np.inf:
+            raise ImpossibleEvidenceError(
+                f"None of {samples:,} samples fits the evidence {evidence}."
+            )
+        weights = np.exp(logs - np.logaddexp.reduce(logs))
+        index = self.schema[position].index.copy()
+        shares, squares = (np.bincount(states, w, len(index)) for w in (weights, weights**2))
+        variances = squares * (1 - shares) ** 2 + (squares.sum() - squares) * shares**2
+        result = pd.DataFrame({"probability": shares, "standard_error": np.sqrt(variances)}, index)
+        result.attrs["effective_samples"] = 1 / squares.sum()
+        return result
+
+    def posteriors(
+        self, table: Any, variables: str | Iterable[str] | None = None
+    ) -> dict[str, pd.DataFrame]:
+        """For each variable, a frame with its posterior given each row of the table."""
+        frame, wanted = as_frame(table), self._positions(variables)
+        results = self._encode(frame).map(lambda chunk: self.infer(chunk.codes, wanted), 1024)
+        logs, beliefs = map(np.concatenate, zip(*results))
+        require_possible_rows(logs, frame.index)
+        chosen = [self.schema[position] for position in wanted]
+        parts = np.split(beliefs, np.cumsum([len(variable.states) for variable in chosen]), axis=1)
+        return {
+            v.name: pd.DataFrame(p, frame.index, v.index.copy(), copy=False)
+            for v, p in zip(chosen, parts)
+        }
+
+    def log_likelihood(self, table: Any, sample_weight: Any = None) -> float:
+        """The table's total log probability, in nats. Gaps and absent columns are summed out."""
+
+        def total(chunk: Chunk) -> float:
+            return float((self.infer(chunk.codes, self._positions([]))[0] * chunk.amounts).sum())
+
+        return sum(self._encode(as_frame(table), sample_weight).map(total))
+
+    def impute(self, table: Any) -> pd.DataFrame:
+        """The table with each row's gaps set to their most probable joint state.
+
+        Observed cells stay as they are. A gap in a binned column becomes the label of a bin.
+        """
+        frame = as_frame(table)
+
+        def fill(chunk: Chunk) -> tuple[Codes, Floats]:
+            filled = self.complete(chunk.codes)
+            return filled, self.infer(filled, self._positions([]))[0]
+
+        block = self._encode(frame)
+        parts, logs = zip(*block.map(fill, 1024))
+        require_possible_rows(np.concatenate(logs), frame.index)
+        result, columns = frame.copy(), Lookup([str(name) for name in frame.columns])
+        for variable, codes in zip(self.schema, np.concatenate(parts, axis=1)):
+            filled = pd.Series(variable.decode(codes), frame.index)
+            if (at := columns.find(variable.name)) is None:
+                result[variable.name] = filled
+            elif not variable.blank and (gaps := frame.iloc[:, at].isna()).any():
+                merged = frame.iloc[:, at].astype(object).mask(gaps, filled.astype(object))
+                keeps_type = variable.cuts is None and isinstance(
+                    frame.dtypes.iloc[at], pd.CategoricalDtype
+                )
+                result[frame.columns[at]] = (
+                    merged.astype("category") if keeps_type else merged.infer_objects()
+                )
+        return result
+
+    def sample(self, n: int, seed: Any = None) -> pd.DataFrame:
+        """Simulated rows, as Categoricals."""
+        _, nothing = self.observe(None)
+        codes = np.concatenate(list(self._draw(nothing, n, seed, lambda codes, _: codes)), axis=1)
+        return pd.DataFrame({v.name: v.decode(c) for v, c in zip(self.schema, codes)}, copy=False)
+
+    def observe(self, evidence: Evidence | None) -> tuple[Self, Codes]:
+        """The evidence as one encoded row, and the model that it is a row of."""
+        codes = np.full((len(self.schema), 1), -1, np.int16)
+        likelihoods = {}
+        for name, finding in ({} if evidence is None else evidence).items():
+            position = self.position(name)
+            if (
+                isinstance(finding, str | int)
+                or np.isscalar(finding)
+                or not isinstance(finding, Iterable)
+            ):
+                codes[position] = self.schema[position].code(finding)
+            else:
+                likelihoods[position] = _likelihood(self.schema[position], finding)
+        if not likelihoods:
+            return self, codes
+        return self.with_readings(likelihoods), np.pad(codes, ((0, len(likelihoods)), (0, 0)))
+
+    def to_graph(self) -> Graph:
+        from bnkit.network.storage import distribution_graph
+
+        return distribution_graph(self)
+
+    @cached_property
+    def _names(self) -> Lookup:
+        return Lookup(self.variables)
+
+    def _positions(self, names: Any) -> Ints:
+        if names is None:
+            return np.arange(len(self.schema))
+        many = isinstance(names, Iterable) and not isinstance(names, str)
+        return np.array(
+            list(dict.fromkeys(map(self.position, names if many else [names]))), np.int64
+        )
+
+    def _encode(self, frame: pd.DataFrame, weights: Any = None) -> Block:
+        table = Table.of(frame, self.variables)
+        if len(frame.columns) and not table.columns:
+            self.position(frame.columns[0])  # no column is a variable: say so
+        return table.weighted(weights).encode(self.schema)
+
+    def _draw(
+        self, fixed: Codes, rows: int, seed: Any, keep: Callable[[Codes, Floats], Any]
+    ) -> Iterable[Any]:
+        if rows < 0:
+            raise BnkitError(f"Cannot draw {rows} rows.")
+        counts = [min(_SAMPLE_ROWS, rows - start) for start in range(0, max(rows, 1), _SAMPLE_ROWS)]
+        jobs = zip(counts, np.random.default_rng(seed).spawn(len(counts)))
+        return in_parallel(lambda job: keep(*self.simulate(fixed, *job)), jobs)
+
+
+def _likelihood(variable: Variable, finding: Any) -> Floats:
+    likelihood = np.zeros(len(variable.states))
+    is_weighted = isinstance(finding, Mapping | pd.Series)
+    for state, weight in finding.items() if is_weighted else ((state, 1) for state in finding):
+        if variable.code(state) < 0 or not 0 <= weight < np.inf:
+            raise BnkitError(f"The likelihood of {variable.name} = {state} cannot be {weight}.")
+        likelihood[variable.code(state)] = weight
+    return likelihood / (likelihood.max() or 1)
+
+
+def require_possible(log_probability: float, evidence: Evidence | None) -> None:
+    if log_probability == -np.inf:
+        findings = ", ".join(
+            f"{name} = {finding}" for name, finding in dict(evidence or {}).items()
+        )
+        raise ImpossibleEvidenceError(f"The evidence is impossible in this model: {findings}.")
+
+
+def require_possible_rows(logs: Floats, labels: "pd.Index[Any]") -> None:
+    if not (possible := logs > -np.inf).all():
+        raise ImpossibleEvidenceError(
+            f"The evidence in row {labels[possible.argmin()]} is impossible in this model; "
+            "fitting with alpha above 0 gives every row some probability."
+        )

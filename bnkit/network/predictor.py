@@ -1,0 +1,98 @@
+"""Class probabilities from networks in which the class is a parent of every attribute."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bnkit.data.variable import Variable
+from bnkit.kernels.compiler import Codes, Floats, Ints
+from bnkit.kernels.entries import in_lanes, softmax, sum_entries
+from bnkit.kernels.families import Families
+from bnkit.network.mixture import Mixture, mixed
+from bnkit.network.network import BayesianNetwork
+
+
+@dataclass(frozen=True, eq=False)
+class Term:
+    """A network whose variable 0 is the class and every attribute's first parent, with an
+    exponent for each cell of its tables.
+
+    An exponent applies only where its attribute is observed. Elsewhere the plain CPT is summed
+    out, since summing a powered table would turn a gap into evidence.
+    """
+
+    network: BayesianNetwork
+    exponents: Floats | None = None
+    is_auxiliary: bool = False  # it takes part in predictions, but not in queries
+
+    def log_joint(self, codes: Codes) -> Floats:
+        """(rows, classes): log P(class, observed attributes), with the exponents applied."""
+        layout, entries = self._by_class
+        classes = len(self.network.schema[0].states)
+        scores = sum_entries(codes, layout, entries)[:, :classes]
+        if not len(self._parents) or codes[self._parents].min(initial=0) >= 0:
+            return scores  # a gap in a leaf sums to one
+        rows = np.flatnonzero(codes[self._parents].min(axis=0) < 0)
+        gappy = codes.take(rows, axis=1)
+        for label in range(classes):
+            gappy[0] = label
+            scores[rows, label] += self.network.plan.marginals(self._both_tables, gappy)[0]
+        return scores
+
+    @cached_property
+    def _log_tables(self) -> Floats:
+        with np.errstate(divide="ignore"):
+            logs = np.log(self.network.tables)
+        if self.exponents is not None:
+            np.multiply(logs, self.exponents, out=logs, where=logs > -np.inf)
+        return logs
+
+    @cached_property
+    def _both_tables(self) -> Floats:
+        return np.concatenate([self.network.tables, np.exp(self._log_tables)])
+
+    @cached_property
+    def _parents(self) -> Ints:
+        parents = {parent for family in self.network.plan.families for parent in family[1:-1]}
+        return np.array(sorted(parents), np.int64)
+
+    @cached_property
+    def _by_class(self) -> tuple[Families, Floats]:
+        """The families without the class, whose entries hold a lane for each class."""
+        plan = self.network.plan
+        classes = plan.layout.sizes[0]
+        tables = [table.reshape(classes, -1).T for table in plan.layout.tables(self._log_tables)]
+        layout = Families.of([family[1:] for family in plan.families], plan.layout.sizes)
+        return layout, in_lanes(np.concatenate(tables))
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    """A mixture of its terms or, given `offsets` by class, a product of them."""
+
+    terms: tuple[Term, ...]
+    offsets: Floats | None = None
+
+    @property
+    def schema(self) -> tuple[Variable, ...]:
+        return self.terms[0].network.schema
+
+    @cached_property
+    def network(self) -> BayesianNetwork | Mixture:
+        return mixed([term.network for term in self.terms if not term.is_auxiliary])
+
+    def scores(self, codes: Codes) -> Floats:
+        """(rows, classes) log probabilities, up to a constant for each row."""
+        pool = np.logaddexp if self.offsets is None else np.add
+        scores = self.terms[0].log_joint(codes)
+        for term in self.terms[1:]:
+            pool(scores, term.log_joint(codes), out=scores)
+        return scores if self.offsets is None else scores + self.offsets
+
+    def probabilities(self, codes: Codes) -> Floats:
+        """(rows, classes). An impossible row is NaN."""
+        scores = self.scores(codes)
+        probabilities = np.empty(scores.shape)
+        softmax(np.ascontiguousarray(scores), probabilities)
+        return probabilities

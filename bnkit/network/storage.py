@@ -1,0 +1,120 @@
+"""Networks and predictors as Graphs, and back."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from bnkit.data.variable import Variable
+from bnkit.errors import BnkitError
+from bnkit.graph.model import Edge, Graph, Node
+from bnkit.kernels.compiler import Floats
+from bnkit.network.cpt import CPT
+from bnkit.network.distribution import Distribution
+from bnkit.network.mixture import Mixture, mixed
+from bnkit.network.network import BayesianNetwork, Support
+from bnkit.network.predictor import Predictor, Term
+from bnkit.network.strength import arc_strengths
+
+
+def distribution_graph(model: Distribution) -> Graph:
+    return _graph([Term(member) for member in model.members], model, {}, "network")
+
+
+def predictor_graph(predictor: Predictor, **details: Any) -> Graph:
+    offsets = None if predictor.offsets is None else predictor.offsets.tolist()
+    details = {"target": predictor.schema[0].name, "offsets": offsets, **details}
+    return _graph(predictor.terms, predictor.network, details, "classifier")
+
+
+def distribution_from(graph: Graph) -> BayesianNetwork | Mixture:
+    """The network of a model's graph, or of a combined graph."""
+    return mixed([term.network for term in _terms(graph) if not term.is_auxiliary])
+
+
+def predictor_from(graph: Graph) -> Predictor:
+    terms, offsets = _terms(graph), graph.data["model"]["offsets"]
+    if any(family[0] != 0 for term in terms for family in term.network.plan.families):
+        raise BnkitError("The class must be the first parent of every attribute.")
+    classes = len(terms[0].network.schema[0].states)
+    return Predictor(terms, None if offsets is None else _finite(offsets, classes, "offsets"))
+
+
+def _graph(
+    terms: Sequence[Term], shown: Distribution, details: dict[str, Any], holds: str
+) -> Graph:
+    tables = zip(*map(_tables, terms))
+    nodes = [
+        Node(variable.name, "variable", variable.to_json() | {"tables": list(own)})
+        for variable, own in zip(shown.schema, tables)
+    ]
+    edges = [
+        Edge(*arc, "dependency", {"strength": bits}) for arc, bits in arc_strengths(shown).items()
+    ]
+    members = [
+        {"auxiliary": term.is_auxiliary}
+        | (
+            {"alpha": support.alpha, "rows": support.rows}
+            if (support := term.network.support)
+            else {}
+        )
+        for term in terms
+    ]
+    model = {"variables": shown.variables, "members": members, **details}
+    return Graph(tuple(nodes), tuple(edges), {"holds": holds, "model": model})
+
+
+def _tables(term: Term) -> list[dict[str, Any]]:
+    network, tables = term.network, []
+    for position, cpt in enumerate(network.cpts):
+        cells = slice(*network.plan.layout.offsets[position : position + 2])
+        table: dict[str, Any] = {"parents": [parent.name for parent in cpt.parents]}
+        table["probabilities"] = network.tables[cells].tolist()
+        if network.support is not None:
+            table["counts"] = network.support.counts[cells].tolist()
+        if term.exponents is not None:
+            exponents = term.exponents[cells]
+            table["exponents"] = (exponents if np.ptp(exponents) else exponents[0]).tolist()
+        tables.append(table)
+    return tables
+
+
+def _terms(graph: Graph) -> tuple[Term, ...]:
+    if "model" not in graph.data:
+        raise BnkitError("This graph holds rules but no network.")
+    model, nodes = graph.data["model"], {node.id: node.data for node in graph.nodes}
+    variables = {name: Variable.from_json(name, nodes[name]) for name in model["variables"]}
+    return tuple(
+        _term(member, variables, [nodes[name]["tables"][number] for name in variables])
+        for number, member in enumerate(model["members"])
+    )
+
+
+def _term(
+    member: dict[str, Any], variables: dict[str, Variable], tables: list[dict[str, Any]]
+) -> Term:
+    cpts = [
+        CPT.checked(
+            child, tuple(variables[name] for name in table["parents"]), table["probabilities"]
+        )
+        for child, table in zip(variables.values(), tables)
+    ]
+
+    def flat(key: str) -> Floats:
+        parts = [_finite(table[key], cpt.values.size, key) for table, cpt in zip(tables, cpts)]
+        if min(part.min() for part in parts) < 0:
+            raise BnkitError(f"The {key} cannot be negative.")
+        return np.concatenate(parts)
+
+    support = None
+    if "alpha" in member:
+        support = Support(flat("counts"), float(member["alpha"]), float(member["rows"]))
+    exponents = flat("exponents") if any("exponents" in table for table in tables) else None
+    return Term(BayesianNetwork.from_cpts(cpts, support), exponents, bool(member["auxiliary"]))
+
+
+def _finite(numbers: Any, size: int, what: str) -> Floats:
+    array = np.array(numbers, np.float64)
+    if array.shape not in ((), (size,)) or not np.isfinite(array).all():
+        raise BnkitError(f"Expected {size} finite {what}.")
+    return np.broadcast_to(array, size).copy()
