@@ -35,10 +35,11 @@ def _sheet(
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        book = CalamineWorkbook.from_filelike(stream, load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(stream)
         titles = book.sheet_names
         for title in titles if wanted is None else [_title(titles, wanted, name)]:
-            if values := book.get_sheet_by_name(title).to_python(skip_empty_area=False):
+            sheet = book.get_sheet_by_name(title, load_merged_cells=False)
+            if values := sheet.to_python(skip_empty_area=False):
                 notice = (
                     f"Read the sheet {title!r} of {name}, which has {listing(titles)}; "
                     f"{option('sheet')} picks another."

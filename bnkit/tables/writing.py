@@ -20,7 +20,8 @@ def csv_text(frame: pd.DataFrame, header: bool = True) -> str:
     if len(columns) == 1:  # an empty line would read as no row at all
         columns = [pc.if_else(pc.equal(columns[0], ""), _text('""'), columns[0])]
     lines = pc.binary_join_element_wise(*columns, _text(","))
-    return "\n".join([*lines.to_pylist(), ""])
+    everything = pa.LargeListArray.from_arrays([0, len(lines)], lines)
+    return pc.binary_join(everything, _text("\n"))[0].as_py() + "\n" if len(lines) else ""
 
 
 def _text(text: str) -> pa.Scalar:
