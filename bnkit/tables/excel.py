@@ -31,24 +31,21 @@ def excel_pieces(stream: io.BufferedReader, name: str, options: ReadOptions) -> 
 def _sheet(
     stream: io.BufferedReader, name: str, wanted: str | int | None
 ) -> tuple[Sequence[Sequence[object]], Remarks]:
-    """The cells of the sheet asked for, or else of the first that has any."""
+    """The cells of the sheet asked for, or else of the largest, which skips a cover sheet."""
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
         book = CalamineWorkbook.from_filelike(stream)
-        titles = book.sheet_names
-        for title in titles if wanted is None else [_title(titles, wanted, name)]:
-            sheet = book.get_sheet_by_name(title, load_merged_cells=False)
-            if values := sheet.to_python(skip_empty_area=False):
-                notice = (
-                    f"Read the sheet {title!r} of {name}, which has {listing(titles)}; "
-                    f"{option('sheet')} picks another."
-                )
-                chosen = wanted is not None or len(titles) == 1
-                return values, Remarks(() if chosen else (notice,))
+        titles = book.sheet_names if wanted is None else [_title(book.sheet_names, wanted, name)]
+        sheets = (book.get_sheet_by_name(title, load_merged_cells=False) for title in titles)
+        sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     except CalamineError as error:
         raise BnkitError(f"{name} is not a workbook that bnkit can open: {error}.") from error
-    return [], Remarks()
+    notice = (
+        f"Read the sheet {sheet.name!r} of {name}, the largest of {listing(titles)}; "
+        f"{option('sheet')} picks another."
+    )
+    return sheet.to_python(skip_empty_area=False), Remarks((notice,) if len(titles) > 1 else ())
 
 
 def _title(titles: list[str], wanted: str | int, name: str) -> str:

@@ -14,7 +14,7 @@ from bnkit.tables.spellings import tidy
 HEAD_ROWS = 100
 UNNAMED = re.compile(r"Unnamed: \d+")
 _FIGURE = re.compile(r"(?!(19|20)\d\d$)[-+]?\d[\d.,:/-]*")  # a year may well name a column
-_UNIT = re.compile(r"[(\[].*[)\]]|[-$€£¥%°]|°[CF]|[kcm]?m(/[hs])?|mph|kg|s|min|h|years")
+_UNIT = re.compile(r"[(\[].*[)\]]|[-$€£¥%°]|°[CF]|[kcm]?m(/[hs])?|mph|kg|s|min|h|deg(rees)?|years?")
 
 
 class Row(NamedTuple):
@@ -126,11 +126,11 @@ def _looks_like_data(row: Row, below: Sequence[Row]) -> bool:
 
 
 def _starts_with_units(rows: Sequence[Row]) -> bool:
-    """Whether the first row holds nothing but units, each above a number."""
-    if len(rows) < 2 or set(rows[0].filled) == {"-"}:
+    """Whether the first row names a unit, and has only words and only where numbers follow."""
+    if len(rows) < 2 or not any(map(_UNIT.fullmatch, rows[0].filled)):
         return False
     return all(
-        _UNIT.fullmatch(cell.strip()) and (is_figure(under) or not under.strip())
+        not is_figure(cell) and (is_figure(under) or not under.strip())
         for cell, under in zip(rows[0].cells, rows[1].cells)
         if cell.strip()
-    ) and not any(map(is_figure, rows[0].cells))
+    )

@@ -34,7 +34,7 @@ def read_table(
     encoding : str, optional
         Such as "gbk" or "cp1252". Detected by default.
     sheet : str or int, optional
-        A sheet's name, or its position from 0. By default, the first that is not empty.
+        A sheet's name, or its position from 0. By default, the largest.
     separator : str, optional
         The character between cells. By default, the likeliest of tab, ";", "," and "|".
     decimal : "." or ",", optional

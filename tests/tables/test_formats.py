@@ -56,7 +56,9 @@ def test_a_sheets_title_margin_and_totals_are_skipped(read, tmp_path):
 
 
 def test_a_sheet_is_picked_by_name_or_position(tmp_path):
-    path = workbook(tmp_path / "t.xlsx", blank=[], first=[["a"], [1]], second=[["a"], [2]])
+    path = workbook(
+        tmp_path / "t.xlsx", cover=[["Read me"]], first=[["a"], [1]], second=[["a"], [2]]
+    )
     with pytest.warns(BnkitWarning, match="sheet 'first'"):
         assert read_table(path)["a"][0] == 1
     assert read_table(path, sheet="Second")["a"][0] == read_table(path, sheet=2)["a"][0] == 2
