@@ -70,7 +70,7 @@ def _read(path: PathLike) -> pd.DataFrame:
     options = ReadOptions(guessed, decimal=".", dayfirst=True)
     rules = {
         **decide(take_census(raw.drop_columns(texts), options), options).rules,
-        **{name: States((), {}, missing[name], declared=True) for name in texts},
+        **{name: States((), {}, missing[name]) for name in texts},
     }
     table = Cleaner({name: rules[name] for name in raw.column_names if name in rules})(raw)
     return table.assign(**{name: decode(name, table[name]) for name in texts if name not in _IDS})
