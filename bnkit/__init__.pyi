@@ -6,6 +6,10 @@ from .errors import LimitError as LimitError
 from .graph.model import Graph as Graph
 from .graph.model import combine as combine
 from .graph.model import to_networkx as to_networkx
+from .io.pgmpy_models import from_pgmpy as from_pgmpy
+from .io.pgmpy_models import to_pgmpy as to_pgmpy
+from .io.pomegranate_models import from_pomegranate as from_pomegranate
+from .io.pomegranate_models import to_pomegranate as to_pomegranate
 from .io.saving import load as load
 from .io.saving import save as save
 from .network.building import make_network as make_network

@@ -1,30 +1,95 @@
 """`save` and `load`, which go by the file's suffix."""
 
+import gzip
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from bnkit.errors import BnkitError
 from bnkit.files import PathLike, explained, write_file
+from bnkit.io.exporting import network_of
+from bnkit.io.limits import MAX_BYTES, MAX_CELLS, MAX_JSON_BYTES, require_within
 from bnkit.io.native import read_native, write_native
+
+# Each format's module is imported at its first use, so that nobody pays for an idle parser.
+_MODULES = {
+    ".json": "native",
+    ".bif": "bif",
+    ".xmlbif": "xmlbif",
+    ".bifxml": "xmlbif",
+    ".xml": "xmlbif",
+    ".net": "net",
+    ".xdsl": "xdsl",
+    ".graphml": "graphml",
+}
 
 
 def save(thing: Any, path: PathLike) -> None:
-    """Write a network, a classifier, rules or a graph. The earlier file stays whole if this fails."""
-    _require_json(path)
-    write_file(path, write_native(thing))
+    """Write a network, a classifier, rules or a graph. The earlier file stays whole if this fails.
+
+    .json and .graphml hold anything. .bif, .xmlbif (.bifxml, .xml), .net and .xdsl hold a network.
+    A further .gz compresses the file.
+    """
+    module, is_gzipped = _format_of(path)
+    with _naming("save", path):
+        content = _encode(thing, module)
+    write_file(path, gzip.compress(content, 6, mtime=0) if is_gzipped else content)
 
 
 def load(path: PathLike) -> Any:
-    """Read what `save` wrote. A file is data: loading it runs no code."""
-    _require_json(path)
-    with explained("read", path):
-        content = Path(path).read_bytes()
+    """Read what `save` wrote, or another tool's network. A file is data: loading it runs no code."""
+    module, is_gzipped = _format_of(path)
+    with explained("read", path), _naming("load", path):
+        if module == "native":
+            return read_native(_content(path, is_gzipped, MAX_JSON_BYTES))
+        if module == "graphml":
+            raise BnkitError("bnkit writes GraphML but does not read it; keep a .json as well.")
+        return import_module(f"bnkit.io.{module}").read(_content(path, is_gzipped, MAX_BYTES))
+
+
+def _format_of(path: PathLike) -> tuple[str, bool]:
+    name = Path(path).name.lower()
+    for suffix, module in _MODULES.items():
+        if name.removesuffix(".gz").endswith(suffix):
+            return module, name.endswith(".gz")
+    raise BnkitError(
+        f"Cannot tell the format of {path}; its name must end in one of {', '.join(_MODULES)}, "
+        "with or without .gz."
+    )
+
+
+def _encode(thing: Any, module: str) -> bytes:
+    if module == "native":
+        return write_native(thing)
+    write: Callable[[Any], bytes] = import_module(f"bnkit.io.{module}").write
+    if module == "graphml":
+        return write(thing)
+    # Past these limits the file could not be loaded again.
+    network = network_of(thing)
+    require_within(MAX_CELLS, len(network.tables), "cells in its tables")
+    content = write(network)
+    require_within(MAX_BYTES, len(content), "bytes")
+    return content
+
+
+def _content(path: PathLike, is_gzipped: bool, limit: int) -> bytes:
+    content = bytearray()
     try:
-        return read_native(content)
+        with gzip.open(path) if is_gzipped else Path(path).open("rb") as file:
+            while piece := file.read(1 << 20):
+                content += piece
+                require_within(limit, len(content), "bytes")
+    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+        raise BnkitError(f"It is not a whole gzip file ({error}).") from error
+    return bytes(content)
+
+
+@contextmanager
+def _naming(action: str, path: PathLike) -> Iterator[None]:
+    try:
+        yield
     except BnkitError as error:
-        raise type(error)(f"Cannot load {path}: {error}") from error
-
-
-def _require_json(path: PathLike) -> None:
-    if Path(path).suffix.lower() != ".json":
-        raise BnkitError(f"Cannot tell the format of {path}; its name must end in .json.")
+        raise type(error)(f"Cannot {action} {path}: {error}") from error

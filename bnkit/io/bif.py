@@ -1,0 +1,169 @@
+"""BIF, the Interchange Format for Bayesian Networks, as JavaBayes, bnlearn and pgmpy write it."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from bnkit.data.variable import Variable
+from bnkit.errors import BnkitError
+from bnkit.io.declarations import (
+    Family,
+    Node,
+    Table,
+    assemble,
+    at_line,
+    fail,
+    numbers,
+    refuse_node,
+)
+from bnkit.io.grammar import parse
+from bnkit.io.identifiers import Spelled, spell
+from bnkit.io.notes import KEY, find_note
+from bnkit.kernels.compiler import Floats
+from bnkit.network.network import BayesianNetwork
+
+_COMMENT = r"\/\/[^\n]*+|\/\*[\s\S]*?(?:\*\/|\Z)"
+_PIECE = rf'(?>"[^"\n]*"|{_COMMENT}|[^;{{}}])'
+
+# A list of names or numbers is one token, since a token for each would be many times slower.
+# The format allows any text between blocks, and takes commas and bars for spaces.
+_GRAMMAR = rf"""
+start: (network | variable | probability | _PROSE)*
+network: "network" NAME? "{{" properties "}}"
+variable: "variable" NAME "{{" properties "type" (discrete | OTHER_TYPE) ";" properties "}}"
+discrete: "discrete" "[" COUNT "]" "{{" STATES "}}"
+probability: "probability" FAMILY "{{" (PROPERTY | entry)* "}}"
+entry: (GIVEN | TABLE | DEFAULT) NUMBERS+ ";"
+properties: PROPERTY*
+
+NAME: /(?>"[^"\n]*"|(?!\/[\/*])[^;{{}}\n])++/
+STATES: /{_PIECE}++/
+FAMILY: /\({_PIECE}*?\)(?=\s*[{{\/])/
+GIVEN: /\({_PIECE}*?\)(?=[\s,]*[-+.\d\/])/
+NUMBERS: /[-+.\d][-+.\deE,\s]*/
+PROPERTY: /property\b(?>"[^"\n]*"|[^;])*+;/
+OTHER_TYPE: /(?!discrete)[^;]+/
+COUNT: /[0-9]{{1,9}}/
+TABLE: "table"
+DEFAULT: "default"
+_PROSE: /(?:(?!\b(?:network|variable|probability)\b|\/[\/*])[\s\S])++/
+SPACE.2: /(?:[\s,|]++|{_COMMENT})++/
+%ignore SPACE
+"""
+_KEYWORDS = {"network", "variable", "probability", "property", "type", "discrete"}
+_KEYWORDS |= {"table", "default"}
+_WORD = re.compile(rf'{_COMMENT}|"([^"\n]*)"|((?:(?!/[/*])[^\s,|"])++)')
+_QUOTE_OR_COMMENT = re.compile(r'"|/[/*]')
+
+
+def read(content: bytes) -> BayesianNetwork:
+    blocks = parse(_GRAMMAR, content).children
+    nodes = [_node(*block.children) for block in blocks if block.data == "variable"]
+    names = {node.variable.name for node in nodes}
+    tables = [_table(names, *block.children) for block in blocks if block.data == "probability"]
+    return assemble(nodes, tables)
+
+
+def write(network: BayesianNetwork) -> bytes:
+    spelled = spell(network, _is_word, lambda text: _is_word(text) or re.fullmatch("[0-9]+", text))
+    lines = ["network bnkit {", "}"]
+    lines += (line for block in (_variable, _probability) for own in spelled for line in block(own))
+    return "\n".join([*lines, ""]).encode()
+
+
+def _node(title: Any, before: Any, kind: Any, after: Any) -> Node:
+    name = title.strip().strip('"')
+    if isinstance(kind, str):
+        refuse_node(name, kind.strip()[:30], title.line)
+    count, listed = kind.children
+    states = _names(listed, lambda names: len(names) == int(count))
+    if len(states) != int(count):
+        fail(f"{name!r} declares {count} states, but lists {len(states)}", count.line)
+    note = find_note(map(_property, before.children + after.children))
+    with at_line(title.line):
+        return Node(Variable(name, tuple(states)), note, title.line)
+
+
+def _table(declared: set[str], heading: Any, *statements: Any) -> Table:
+    child, *parents = _names(heading[1:-1].replace("|", ","), declared.issuperset) or [""]
+    entries = []
+    for statement in statements:
+        if not isinstance(statement, str):
+            entries.append(statement.children)
+        elif re.match(r"function\W+max\b", _property(statement)):
+            refuse_node(child, "noisy-max", heading.line)
+    return Table(child, parents, partial(_values, entries), heading.line)
+
+
+def _values(entries: list[Any], family: Family) -> Floats:
+    """Labelled rows come first, then a whole `table`, then the `default` row."""
+    child, width = family.child, len(family.child.states)
+    rows: dict[int, list[float]] = {}
+    rest: dict[str, Floats] = {}
+    for head, *runs in entries:
+        try:
+            values = numbers(" ".join(runs), family.cells if head == "table" else width, child)
+            if head.type != "GIVEN":
+                rest[head] = np.reshape(values, (width, -1)).T  # here the child runs slowest
+            elif rows.setdefault(_row(head, family), values) != values:
+                raise BnkitError(f"The table of {child.name!r} has two different rows {head}.")
+        except BnkitError as error:
+            fail(str(error), head.line)
+    if not rest and len(rows) < family.rows:
+        configurations = enumerate(product(*(parent.states for parent in family.parents)))
+        absent = next(states for row, states in configurations if row not in rows)
+        raise BnkitError(f"The table of {child.name!r} has no row ({', '.join(map(str, absent))}).")
+    table = np.full((family.rows, width), rest.get("table", rest.get("default", 0.0)))
+    if rows:
+        table[list(rows)] = list(rows.values())
+    return table
+
+
+def _row(given: str, family: Family) -> int:
+    states = _names(given[1:-1], lambda names: len(names) == len(family.parents))
+    if len(states) != len(family.parents):
+        raise BnkitError(
+            f"The row {given[:80]} of {family.child.name!r} must name one state for each parent."
+        )
+    row = 0
+    for parent, state in zip(family.parents, states):
+        row = row * len(parent.states) + parent.code(state)
+    return row
+
+
+def _names(text: str, fits: Callable[[list[str]], bool]) -> list[str]:
+    """Some writers put spaces inside bare names, and others put no commas between them."""
+    names = [name.strip() for name in text.split(",")]
+    if fits(names) and all(names) and not _QUOTE_OR_COMMENT.search(text):
+        return names
+    return [word[word.lastindex] for word in _WORD.finditer(text) if word.lastindex]
+
+
+def _property(statement: str) -> str:
+    return statement.removeprefix("property").removesuffix(";").strip()
+
+
+def _is_word(text: str) -> bool:
+    return bool(re.fullmatch(r"[A-Za-z_][\w-]*", text, re.ASCII)) and text not in _KEYWORDS
+
+
+def _variable(own: Spelled) -> Iterator[str]:
+    states = own.cpt.child.states
+    yield f"variable {own.cpt.child.name} {{"
+    yield f"  type discrete [ {len(states)} ] {{ {', '.join(map(str, states))} }};"
+    if own.note:
+        yield f'  property {KEY} = "{own.note}";'
+    yield "}"
+
+
+def _probability(own: Spelled) -> Iterator[str]:
+    parents = ", ".join(parent.name for parent in own.cpt.parents)
+    yield f"probability ( {own.cpt.child.name}{parents and ' | '}{parents} ) {{"
+    configurations = product(*(map(str, parent.states) for parent in own.cpt.parents))
+    for states, row in zip(configurations, own.rows(", ")):
+        yield f"  ({', '.join(states)}) {row};" if states else f"  table {row};"
+    yield "}"
