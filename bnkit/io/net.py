@@ -125,7 +125,7 @@ def _values(attributes: dict[str, str], scaled: list[str], line: int, family: Fa
         data = re.sub(_COMMENT, "", attributes["data"])
         if data.count("(") != data.count(")"):
             raise BnkitError(f"The brackets in the table of {child.name!r} do not match.")
-        table.flat = numbers(data.replace("(", " ").replace(")", " "), family.cells, child)
+        table.flat[:] = numbers(data.replace("(", " ").replace(")", " "), family.cells, child)
     elif attributes.keys() - {"model_nodes", "model_data", "samples_per_interval"}:
         raise BnkitError(f"The potential of {child.name!r} has no data.")
     if _items(attributes.get("model_data", "")) and (table == 1).all() and table.size > 1:

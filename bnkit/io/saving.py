@@ -40,7 +40,7 @@ def save(thing: Any, path: PathLike) -> None:
 
 
 def load(path: PathLike) -> Any:
-    """Read what `save` wrote, or another tool's network. A file is data: loading it runs no code."""
+    """Read what `save` or another tool wrote. A file is data: loading it runs no code."""
     module, is_gzipped = _format_of(path)
     with explained("read", path), _naming("load", path):
         if module == "native":
