@@ -27,37 +27,33 @@ from bnkit.kernels.compiler import Floats
 from bnkit.network.network import BayesianNetwork
 
 _COMMENT = r"\/\/[^\n]*+|\/\*[\s\S]*?(?:\*\/|\Z)"
-_PIECE = rf'(?>"[^"\n]*"|{_COMMENT}|[^;{{}}])'
+_PIECE = rf'(?>"[^"\n]*"|{_COMMENT}|[^;{{}}"\/)]++|[^;{{}}])'
 
-# A list of names or numbers is one token, since a token for each would be many times slower.
+# A whole row of a table is one token, since a token for each number would be many times slower.
 # The format allows any text between blocks, and takes commas and bars for spaces.
 _GRAMMAR = rf"""
 start: (network | variable | probability | _PROSE)*
 network: "network" NAME? "{{" properties "}}"
 variable: "variable" NAME "{{" properties "type" (discrete | OTHER_TYPE) ";" properties "}}"
 discrete: "discrete" "[" COUNT "]" "{{" STATES "}}"
-probability: "probability" FAMILY "{{" (PROPERTY | entry)* "}}"
-entry: (GIVEN | TABLE | DEFAULT) NUMBERS+ ";"
+probability: "probability" FAMILY "{{" (PROPERTY | ENTRY)* "}}"
 properties: PROPERTY*
 
 NAME: /(?>"[^"\n]*"|(?!\/[\/*])[^;{{}}\n])++/
 STATES: /{_PIECE}++/
 FAMILY: /\({_PIECE}*?\)(?=\s*[{{\/])/
-GIVEN: /\({_PIECE}*?\)(?=[\s,]*[-+.\d\/])/
-NUMBERS: /[-+.\d][-+.\deE,\s]*/
+ENTRY: /(?:table|default|\({_PIECE}*?\))(?:[-+.\deE,\s]++|{_COMMENT})++;/
 PROPERTY: /property\b(?>"[^"\n]*"|[^;])*+;/
 OTHER_TYPE: /(?!discrete)[^;]+/
 COUNT: /[0-9]{{1,9}}/
-TABLE: "table"
-DEFAULT: "default"
 _PROSE: /(?:(?!\b(?:network|variable|probability)\b|\/[\/*])[\s\S])++/
 SPACE.2: /(?:[\s,|]++|{_COMMENT})++/
 %ignore SPACE
 """
 _KEYWORDS = {"network", "variable", "probability", "property", "type", "discrete"}
 _KEYWORDS |= {"table", "default"}
-_WORD = re.compile(rf'{_COMMENT}|"([^"\n]*)"|((?:(?!/[/*])[^\s,|"])++)')
-_QUOTE_OR_COMMENT = re.compile(r'"|/[/*]')
+_WORD = re.compile(r'"([^"\n]*)"|([^\s,|"]+)')
+_STRING_OR_COMMENT = re.compile(rf'("[^"\n]*")|{_COMMENT}')
 
 
 def read(content: bytes) -> BayesianNetwork:
@@ -80,7 +76,7 @@ def _node(title: Any, before: Any, kind: Any, after: Any) -> Node:
     if isinstance(kind, str):
         refuse_node(name, kind.strip()[:30], title.line)
     count, listed = kind.children
-    states = _names(listed, lambda names: len(names) == int(count))
+    states = _names(_without_comments(listed), lambda names: len(names) == int(count))
     if len(states) != int(count):
         fail(f"{name!r} declares {count} states, but lists {len(states)}", count.line)
     note = find_note(map(_property, before.children + after.children))
@@ -89,11 +85,12 @@ def _node(title: Any, before: Any, kind: Any, after: Any) -> Node:
 
 
 def _table(declared: set[str], heading: Any, *statements: Any) -> Table:
-    child, *parents = _names(heading[1:-1].replace("|", ","), declared.issuperset) or [""]
+    listed = _without_comments(heading)[1:-1].replace("|", ",")
+    child, *parents = _names(listed, declared.issuperset) or [""]
     entries = []
     for statement in statements:
-        if not isinstance(statement, str):
-            entries.append(statement.children)
+        if statement.type == "ENTRY":
+            entries.append(statement)
         elif re.match(r"function\W+max\b", _property(statement)):
             refuse_node(child, "noisy-max", heading.line)
     return Table(child, parents, partial(_values, entries), heading.line)
@@ -104,15 +101,16 @@ def _values(entries: list[Any], family: Family) -> Floats:
     child, width = family.child, len(family.child.states)
     rows: dict[int, list[float]] = {}
     rest: dict[str, Floats] = {}
-    for head, *runs in entries:
+    for entry in entries:
+        head, text = _halves(entry)
         try:
-            values = numbers(" ".join(runs), family.cells if head == "table" else width, child)
-            if head.type != "GIVEN":
+            values = numbers(text, family.cells if head == "table" else width, child)
+            if head in ("table", "default"):
                 rest[head] = np.reshape(values, (width, -1)).T  # here the child runs slowest
             elif rows.setdefault(_row(head, family), values) != values:
                 raise BnkitError(f"The table of {child.name!r} has two different rows {head}.")
         except BnkitError as error:
-            fail(str(error), head.line)
+            fail(str(error), entry.line)
     if not rest and len(rows) < family.rows:
         configurations = enumerate(product(*(parent.states for parent in family.parents)))
         absent = next(states for row, states in configurations if row not in rows)
@@ -121,6 +119,13 @@ def _values(entries: list[Any], family: Family) -> Floats:
     if rows:
         table[list(rows)] = list(rows.values())
     return table
+
+
+def _halves(entry: str) -> tuple[str, str]:
+    """The keyword or the bracketed states that start an entry, and the numbers that follow."""
+    text = _without_comments(entry)
+    end = text.rfind(")") + 1 or len("table" if text[0] == "t" else "default")
+    return text[:end], text[end:-1]
 
 
 def _row(given: str, family: Family) -> int:
@@ -138,9 +143,13 @@ def _row(given: str, family: Family) -> int:
 def _names(text: str, fits: Callable[[list[str]], bool]) -> list[str]:
     """Some writers put spaces inside bare names, and others put no commas between them."""
     names = [name.strip() for name in text.split(",")]
-    if fits(names) and all(names) and not _QUOTE_OR_COMMENT.search(text):
+    if fits(names) and all(names) and '"' not in text:
         return names
-    return [word[word.lastindex] for word in _WORD.finditer(text) if word.lastindex]
+    return [quoted or bare for quoted, bare in _WORD.findall(text)]
+
+
+def _without_comments(text: str) -> str:
+    return _STRING_OR_COMMENT.sub(lambda match: match[1] or " ", text) if "/" in text else text
 
 
 def _property(statement: str) -> str:

@@ -1,5 +1,6 @@
 """Parsing a text format with lark."""
 
+import io
 from functools import cache
 from typing import Any
 
@@ -34,7 +35,7 @@ def _parser(grammar: str) -> Lark:
 def _text(content: bytes) -> str:
     try:
         found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS)
-        return content.decode(found["encoding"] or "utf-8")
+        return io.TextIOWrapper(io.BytesIO(content), found["encoding"] or "utf-8").read()
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise BnkitError(f"It is not text in UTF-8 or Windows-1252 (line {line}).") from error

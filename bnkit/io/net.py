@@ -141,15 +141,15 @@ def _values(attributes: dict[str, str], scaled: list[str], line: int, family: Fa
 
 
 def _is_string(text: str) -> bool:
-    """Readers differ over escapes and encodings, so a string keeps to what needs neither."""
-    return bool(re.fullmatch(r'(?:(?!["\\])[ -~])+', text))
+    """Readers differ over escapes and encodings, and bnlearn starts a comment at any %."""
+    return bool(re.fullmatch(r'(?:(?!["%\\])[ -~])+', text))
 
 
 def _declaration(own: Spelled) -> Iterator[str]:
     child = own.cpt.child
     states = " ".join(f'"{state}"' for state in child.states)
     label = "".join(c if c.isprintable() and c not in '"\\' else " " for c in own.label)
-    yield from (f"node {child.name}", "{", f'  label = "{label}";', f"  states = ( {states} );")
+    yield from (f"node {child.name}", "{", f"  states = ( {states} );", f'  label = "{label}";')
     if own.note:
         yield f'  {KEY} = "{own.note}";'
     yield "}"

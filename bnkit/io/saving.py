@@ -62,16 +62,19 @@ def _format_of(path: PathLike) -> tuple[str, bool]:
 
 
 def _encode(thing: Any, module: str) -> bytes:
+    """A file too large to be loaded again is refused."""
     if module == "native":
-        return write_native(thing)
+        return _within(MAX_JSON_BYTES, write_native(thing))
     write: Callable[[Any], bytes] = import_module(f"bnkit.io.{module}").write
     if module == "graphml":
         return write(thing)
-    # Past these limits the file could not be loaded again.
     network = network_of(thing)
     require_within(MAX_CELLS, len(network.tables), "cells in its tables")
-    content = write(network)
-    require_within(MAX_BYTES, len(content), "bytes")
+    return _within(MAX_BYTES, write(network))
+
+
+def _within(limit: int, content: bytes) -> bytes:
+    require_within(limit, len(content), "bytes")
     return content
 
 

@@ -1,12 +1,11 @@
 from itertools import pairwise
-from types import SimpleNamespace
 
+import networkx
 import numpy as np
 import pytest
 
 import bnkit
 from bnkit import BnkitError, BnkitWarning, LimitError, Mixture
-from bnkit.network.predictor import Predictor, Term
 from tests.io.samples import ROAD
 from tests.oracles import full_joint, marginal, network_with
 
@@ -48,22 +47,27 @@ def test_a_mixture_too_large_for_one_network_is_refused(tmp_path):
         bnkit.save(mixture_of(chains, dict.fromkeys(names, 2)), tmp_path / "mixture.net")
 
 
-def test_an_unweighted_classifier_is_exported_as_its_network(tmp_path):
-    bnkit.save(SimpleNamespace(predictor_=Predictor((Term(ROAD),))), tmp_path / "model.net")
-    assert bnkit.load(tmp_path / "model.net") == ROAD
+def test_an_unweighted_classifier_predicts_the_same_once_exported(tmp_path, crashes):
+    bnkit.save(bnkit.TAN(alpha=0).fit(crashes[["light"]], crashes["sev"]), tmp_path / "model.net")
+    posterior = bnkit.load(tmp_path / "model.net").query("sev", {"light": "dark"})
+    assert posterior["serious"] == pytest.approx(0.75)
 
 
-@pytest.mark.parametrize(
-    "predictor",
-    [
-        Predictor((Term(ROAD, np.full(len(ROAD.tables), 0.5)),)),
-        Predictor((Term(ROAD),), np.array([0.0, 1.0])),
-    ],
-    ids=["exponents", "offsets"],
-)
-def test_a_weighted_classifier_is_refused_with_advice(tmp_path, predictor):
+def test_a_weighted_or_unfitted_classifier_is_refused_with_advice(tmp_path, crashes):
+    classifier = bnkit.WeightedNaiveBayes()
+    with pytest.raises(BnkitError, match="fit it first"):
+        bnkit.save(classifier, tmp_path / "model.bif")
     with pytest.raises(BnkitError, match=r"has weights.*`network_`"):
-        bnkit.save(SimpleNamespace(predictor_=predictor), tmp_path / "model.bif")
+        bnkit.save(classifier.fit(crashes[["light"]], crashes["sev"]), tmp_path / "model.bif")
+
+
+def test_rules_are_refused_as_a_network_but_go_to_graphml(tmp_path, crashes):
+    rules = bnkit.mine_rules(crashes, target="sev", min_support=0.01)
+    with pytest.raises(BnkitError, match="RuleSet is not one probability distribution"):
+        bnkit.save(rules, tmp_path / "rules.bif")
+    bnkit.save(rules, tmp_path / "rules.graphml")
+    nodes = networkx.read_graphml(tmp_path / "rules.graphml").nodes.values()
+    assert [node["confidence"] for node in nodes if node["kind"] == "rule"] == [0.75, 0.75]
 
 
 def test_a_refusal_leaves_the_earlier_file_whole(tmp_path):

@@ -10,8 +10,9 @@ class TestEveryFormat:
     def test_tables_are_read_in_the_formats_own_order(self, read, suffix):
         assert read(suffix, TEXTS[suffix]) == ROAD
 
-    def test_windows_line_ends_change_nothing(self, read, suffix):
-        assert read(suffix, TEXTS[suffix].replace("\n", "\r\n")) == ROAD
+    @pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+    def test_line_ends_change_nothing(self, read, suffix, line_end):
+        assert read(suffix, TEXTS[suffix].replace("\n", line_end)) == ROAD
 
     def test_a_rounded_row_is_renormalised(self, read, suffix):
         text = TEXTS[suffix].replace("0.25", "0.249")
