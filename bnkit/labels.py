@@ -63,12 +63,15 @@ class Lookup:
         position = self.find(value)
         if position is not None:
             return position
+        near = self.nearest(value)
+        hint = f"there are {listing(self._labels)}." if near is None else f"did you mean {near!r}?"
+        raise BnkitError(f"There is no {what} {plain(value)!r}; {hint}")
+
+    def nearest(self, value: Any) -> Label | None:
+        """The label that a mistyped value most likely means, if any comes close."""
         spelled = {spelling(str(label)): label for label in self._labels}
         near = difflib.get_close_matches(spelling(str(value)), spelled, n=1)
-        hint = (
-            f"did you mean {spelled[near[0]]!r}?" if near else f"there are {listing(self._labels)}."
-        )
-        raise BnkitError(f"There is no {what} {plain(value)!r}; {hint}")
+        return spelled[near[0]] if near else None
 
     @cached_property
     def _loose(self) -> dict[str | float, int | None]:

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from hypothesis import settings
 
+import bnkit
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
@@ -23,3 +25,10 @@ def crashes():
     light = ["day"] * 4 + ["dark"] * 4
     sev = ["slight"] * 3 + ["serious", "slight"] + ["serious"] * 3
     return pd.DataFrame({"light": light, "sev": sev})
+
+
+@pytest.fixture(scope="session")
+def gb(data):
+    """Great Britain's collisions of 2019, without the casualty count."""
+    table = bnkit.read_table(data / "crashes/stats19_2019_gb_collisions_labelled.csv.gz")
+    return table.drop(columns="number_of_casualties")

@@ -1,8 +1,9 @@
 """The one operation on data: run a pure function on each batch, and sum the results in order."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from functools import reduce
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, TypeVar
 
 from bnkit.threads import in_parallel
 
@@ -10,26 +11,26 @@ Item = TypeVar("Item", covariant=True)
 Result = TypeVar("Result")
 
 
-class Batches(Protocol[Item]):
+class Batches(ABC, Generic[Item]):
     """Items that lie in memory, on disk or on a cluster."""
 
+    @abstractmethod
     def map(self, function: Callable[[Item], Result]) -> "Batches[Result]":
         """The results, kept where the items are."""
 
-    def sum(self, function: Callable[[Item], Result]) -> Result: ...
-
+    @abstractmethod
     def __iter__(self) -> Iterator[Item]: ...
 
+    def sum(self, function: Callable[[Item], Result]) -> Result:
+        return total(in_parallel(function, self))
 
-class InMemory(Generic[Item]):
+
+class InMemory(Batches[Item]):
     def __init__(self, items: Iterable[Item]) -> None:
         self._items = list(items)
 
-    def map(self, function: Callable[[Item], Result]) -> "InMemory[Result]":
+    def map(self, function: Callable[[Item], Result]) -> Batches[Result]:
         return InMemory(in_parallel(function, self._items))
-
-    def sum(self, function: Callable[[Item], Result]) -> Result:
-        return total(in_parallel(function, self._items))
 
     def __iter__(self) -> Iterator[Item]:
         return iter(self._items)

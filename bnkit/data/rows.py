@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,9 @@ class Chunk(NamedTuple):
     @property
     def amounts(self) -> Floats:
         return np.ones(self.codes.shape[1]) if self.weights is None else self.weights
+
+    def count(self, layout: Families) -> Floats:
+        return counting.count(self.codes, self.weights, layout)
 
     def where(self, keep: NDArray[Any]) -> "Chunk":
         weights = None if self.weights is None else self.weights[keep]
@@ -78,14 +81,19 @@ class Rows:
         """By variable."""
         return self.blocks.sum(lambda b: np.array([c.min(initial=0) < 0 for c in b.columns]))
 
+    @cached_property
+    def is_hidden(self) -> NDArray[np.bool_]:
+        """By variable: whether no row observes it."""
+        return ~self.blocks.sum(lambda b: np.array([c.max(initial=-1) >= 0 for c in b.columns]))
+
     def sum(self, function: Callable[[Chunk], Result], most: int = CHUNK_ROWS) -> Result:
         return self.blocks.sum(lambda block: total(block.map(function, most)))
 
     def count(self, layout: Families) -> Floats:
         """The weight in each cell, from the rows that have no gap in its family."""
-        return self.sum(lambda chunk: counting.count(chunk.codes, chunk.weights, layout))
+        return self.sum(lambda chunk: chunk.count(layout))
 
-    def transformed(self, function: Callable[[Chunk], Chunk]) -> Self:
+    def transformed(self, function: Callable[[Chunk], Chunk]) -> "Rows":
         """The rows that `function` makes of each chunk, kept for many passes."""
 
         def rebuild(block: Block) -> Block:
@@ -95,15 +103,15 @@ class Rows:
             weights = None if unweighted else np.concatenate([chunk.amounts for chunk in chunks])
             return Block(list(codes), codes.shape[1], weights)
 
-        return type(self)(self.variables, self.blocks.map(rebuild))
+        return Rows(self.variables, self.blocks.map(rebuild))
 
-    def gathered(self) -> Self:
+    def gathered(self) -> "Rows":
         """The same rows as one block in memory."""
         blocks = list(self.blocks)
         columns = [np.concatenate(parts) for parts in zip(*(block.columns for block in blocks))]
         weights = [block.weights for block in blocks if block.weights is not None]
         block = Block(columns, len(columns[0]), np.concatenate(weights) if weights else None)
-        return type(self)(self.variables, InMemory([block]))
+        return Rows(self.variables, InMemory([block]))
 
     def to_frame(self) -> pd.DataFrame:
         (block,) = self.gathered().blocks

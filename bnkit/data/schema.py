@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
@@ -16,7 +16,7 @@ from bnkit.data.tally import LabelTally, NumberTally, Tally
 from bnkit.data.variable import BLANK, Variable
 from bnkit.errors import BnkitError
 from bnkit.kernels.families import Families
-from bnkit.labels import Label, Lookup, plain
+from bnkit.labels import Label, Lookup
 
 MAX_WHOLE_STATES = 32  # whole numbers with more distinct values are binned
 
@@ -98,9 +98,15 @@ def encode(tables: Batches[Table], variables: Sequence[Variable]) -> Rows:
     return Rows(tuple(variables), tables.map(lambda table: table.encode(variables)))
 
 
-def with_unknown(variable: Variable, codes: Sequence[Any]) -> Variable:
-    """The variable, with these values counted as gaps from now on."""
-    return replace(variable, unknown=(*variable.unknown, *map(plain, codes)))
+def extended(variables: Sequence[Variable], tables: Batches[Table]) -> list[Variable]:
+    """The variables, with any states that first appear in these tables."""
+    labelled = [variable.name for variable in variables if variable.cuts is None]
+    tallies = tables.sum(lambda table: {n: LabelTally.of(n, table.columns[n]) for n in labelled})
+    seen = {
+        name: [label for label, used in tally.seen.items() if used]
+        for name, tally in tallies.items()
+    }
+    return [v.with_states(sorted(seen.get(v.name, ()), key=_natural_order)) for v in variables]
 
 
 def _is_continuous(tally: NumberTally) -> bool:

@@ -1,50 +1,89 @@
 """The tables that a user's arguments stand for."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from bnkit.data.batches import Batches, InMemory
 from bnkit.data.column import Column
 from bnkit.data.table import Table, as_frame
+from bnkit.errors import BnkitError
 from bnkit.labels import Lookup
 
 
+@dataclass(frozen=True)
 class Source:
     """A user's table, in one piece or many."""
 
-    def __init__(self, data: Any) -> None:
+    frames: Batches[pd.DataFrame]
+    names: list[str]
+    length: int | None = None  # known only for a table in memory
+    is_named: bool = True  # the names are the user's own text, and not positions
+
+    @classmethod
+    def of(cls, data: Any) -> "Source":
+        if isinstance(data, Source):
+            return data
         frame = as_frame(data)
-        self.frames: Batches[pd.DataFrame] = InMemory([frame])
-        self.names = [str(name) for name in frame.columns.tolist()]
-        self.length: int | None = len(frame)  # known only for a table in memory
+        labels = frame.columns.tolist()
+        names = [str(label) for label in labels]
+        is_array = isinstance(data, list | tuple) or (
+            hasattr(data, "__array__") and not hasattr(data, "columns")
+        )
+        return cls(InMemory([frame]), names, len(frame), names == labels and not is_array)
 
     def column(self, typed: Any) -> str:
         """The name of the column that the user means."""
-        return self.names[Lookup(self.names).require(typed, "column")]
+        return self.names[self._position(typed)]
 
     def tables(
         self,
         names: Collection[str] | None = None,
         weights: Any = None,
-        leading: Mapping[str, Column] | None = None,
+        leading: Mapping[str, Any] | None = None,
     ) -> Batches[Table]:
         """The named columns, or all, after any `leading` ones.
 
-        `weights` holds a weight for each row, or is the name of the column that does.
+        `weights` and each leading column hold a value for every row, or name a column that does.
         """
-        present = self.names
-        weight = self.column(weights) if isinstance(weights, str) else None
-        wanted = set(present if names is None else names) - {weight}
-        positions = [at for at, name in enumerate(present) if name in wanted]
+        extra = {name: self._values(values) for name, values in (leading or {}).items()}
+        weight = None if weights is None else self._values(weights)
+        wanted = set(self.names if names is None else names)
+        if isinstance(weights, str):
+            wanted.discard(self.column(weights))
+        positions = [at for at, name in enumerate(self.names) if name in wanted]
 
         def prepare(frame: pd.DataFrame) -> Table:
-            table = Table.of(frame if len(positions) == len(present) else frame.iloc[:, positions])
-            table = replace(table, columns={**(leading or {}), **table.columns})
-            return table.weighted(
-                weights if weight is None else frame.iloc[:, present.index(weight)]
+            def series(values: Any) -> Any:
+                return frame.iloc[:, values] if isinstance(values, int) else values
+
+            table = Table.of(
+                frame if len(positions) == frame.shape[1] else frame.iloc[:, positions]
             )
+            first = {name: Column.of(series(values)) for name, values in extra.items()}
+            return replace(table, columns=first | table.columns).weighted(series(weight))
 
         return self.frames.map(prepare)
+
+    def _position(self, typed: Any) -> int:
+        return Lookup(self.names).require(typed, "column")
+
+    def _values(self, values: Any) -> "int | pd.Series[Any]":
+        """The position of a named column, or the values as a column of the right length."""
+        if isinstance(values, str):
+            return self._position(values)
+        if self.length is None:
+            raise BnkitError(
+                "For a table read in pieces, name the column of classes, weights or groups."
+            )
+        cells = (
+            values if isinstance(values, pd.Series | pd.Categorical | list) else np.asarray(values)
+        )
+        if np.shape(cells) != (self.length,):
+            raise BnkitError(
+                f"Expected a value for each of {self.length:,} rows, but got the shape {np.shape(cells)}."
+            )
+        return cells if isinstance(cells, pd.Series) else pd.Series(cells, copy=False)

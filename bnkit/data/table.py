@@ -1,7 +1,7 @@
 """Whatever table a user passes, as named columns with row weights."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -44,8 +44,7 @@ class Table:
                 series[name] = time_of_day(column) if column.dtype.kind == "m" else column
                 derived.discard(name)
         if names is not None:
-            present = list(series)
-            series = {name: series[present[at]] for name, at in _match(names, present).items()}
+            series = _matched(names, series)
         is_slow = len(frame) > _WORTH_THREADS and not all(
             isinstance(column.dtype, pd.CategoricalDtype) for column in series.values()
         )
@@ -59,6 +58,15 @@ class Table:
         checked = row_weights(weights, self.length)
         table = type(self)(self.columns, self.length, checked, self.derived)
         return table if checked.all() else table.take(np.flatnonzero(checked))
+
+    def without(self, name: str) -> Self:
+        return replace(self, columns={n: column for n, column in self.columns.items() if n != name})
+
+    def requiring(self, names: Sequence[str]) -> Self:
+        """Just these columns, under these spellings. A missing one is an error."""
+        columns = _matched(names, self.columns)
+        require_columns(names, columns, self.columns)
+        return replace(self, columns=columns)
 
     def take(self, rows: NDArray[Any]) -> Self:
         columns = {name: column.take(rows) for name, column in self.columns.items()}
@@ -86,13 +94,22 @@ class Table:
         return Block(columns, self.length, self.weights)
 
 
-def _match(names: Iterable[str], present: list[str]) -> dict[str, int]:
-    """Where each name is. A column spelled exactly as one name is no match for another."""
+def _matched(names: Iterable[str], columns: Mapping[str, Any]) -> dict[str, Any]:
+    """The column for each name that has one. One spelled exactly as a name matches no other."""
+    present = list(columns)
     lookup = Lookup(present)
-    found = {name: at for name in names if (at := lookup.find(name)) is not None}
-    return {
-        name: at for name, at in found.items() if present[at] == name or present[at] not in found
-    }
+    found = {name: present[at] for name in names if (at := lookup.find(name)) is not None}
+    return {name: columns[own] for name, own in found.items() if own == name or own not in found}
+
+
+def require_columns(names: Iterable[str], found: Collection[str], present: Iterable[Any]) -> None:
+    for name in names:
+        if name not in found:
+            near = Lookup([str(other) for other in present if other not in found]).nearest(name)
+            hint = (
+                f"; is it {near!r}?" if near else "; if it is unknown, add it as an empty column."
+            )
+            raise BnkitError(f"The model needs the column {name!r}, which the table lacks{hint}")
 
 
 def as_frame(data: Any) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """A named variable with labelled states, and how a column's values become its codes."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, Self
@@ -76,6 +76,24 @@ class Variable:
     def index(self) -> "pd.Index[Any]":
         mixed = len({type(state) for state in self.states}) > 1
         return pd.Index(self.states, dtype=object if mixed else None, name=self.name)
+
+    def require_classes(self) -> None:
+        """Refuse a variable that cannot be a target."""
+        if any(isinstance(state, float) for state in self.states):
+            raise BnkitError(
+                f"Unknown label type: continuous. {self.name!r} holds {listing(self.states, 3)}; "
+                "a target needs classes, so cut it into some first."
+            )
+        if len(self.states) < 2:
+            raise BnkitError(
+                f"{self.name!r} has only one class, {self.states[0]!r}, so there is nothing to tell apart."
+            )
+
+    def with_states(self, labels: Iterable[Any]) -> Self:
+        """The variable, with those of the labels that it lacks added."""
+        new = [plain(label) for label in labels if self._find(label) == UNSEEN]
+        known = len(self.states) - self.blank
+        return replace(self, states=(*self.states[:known], *new, *self.states[known:]))
 
     def code(self, value: Any) -> int:
         """The code of one value that a user named. An unknown state is an error."""

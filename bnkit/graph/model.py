@@ -33,8 +33,8 @@ class Drawable:
     def to_graph(self) -> "Graph":
         raise NotImplementedError
 
-    def to_picture(self) -> "Graph":
-        """As much of the graph as a picture can show."""
+    def to_picture(self, rules: int) -> "Graph":
+        """Enough of the graph to draw, given that so many rules are shown for each consequent."""
         return self.to_graph()
 
     def _repr_svg_(self) -> str:

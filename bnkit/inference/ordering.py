@@ -52,7 +52,8 @@ def _greedy(families: Sequence[Family], sizes: Sequence[int], cost: Cost) -> tup
 
     waiting = {variable: priority(variable) for variable in range(len(sizes))}
     heap = sorted(waiting.values())
-    order, cells = [], 0
+    order: list[int] = []
+    cells = 0
     while waiting:
         entry = heapq.heappop(heap)
         variable = entry[-1]

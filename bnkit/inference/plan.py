@@ -46,6 +46,11 @@ class Plan:
         sorter = TopologicalSorter({family[-1]: family[:-1] for family in self.families})
         return np.fromiter(sorter.static_order(), np.int64)
 
+    @cached_property
+    def parents(self) -> frozenset[int]:
+        """The variables that have children."""
+        return frozenset(parent for family in self.families for parent in family[:-1])
+
     @property
     def cells(self) -> int:
         """The size of the cliques when nothing is observed and everything is asked."""

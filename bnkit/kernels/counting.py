@@ -88,13 +88,13 @@ def _count_bitsets(
 
 
 @kernel
-def normalise(layout: Families, counts: Floats, alpha: float, tables: Floats) -> None:
-    """Write P(child | parents) with `alpha` added to each cell. Rows with no count are uniform."""
+def normalise(layout: Families, counts: Floats, tables: Floats) -> None:
+    """Write P(child | parents). Rows with no count are uniform."""
     for family in range(layout.starts.size - 1):
         states = layout.sizes[layout.members[layout.starts[family + 1] - 1]]
         for start in range(layout.offsets[family], layout.offsets[family + 1], states):
-            total = alpha * states
+            total = 0.0
             for cell in range(start, start + states):
                 total += counts[cell]
             for cell in range(start, start + states):
-                tables[cell] = (counts[cell] + alpha) / total if total > 0 else 1 / states
+                tables[cell] = counts[cell] / total if total > 0 else 1 / states

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from bnkit.kernels.compiler import Codes, Floats, Indices, kernel
+from bnkit.kernels.compiler import Codes, Floats, Indices, Ints, kernel
 from bnkit.kernels.families import Families, locate
 from bnkit.kernels.vectors import LANES, add_lanes
 
@@ -62,18 +62,24 @@ def _spread_entries(
 
 
 @kernel
-def softmax(scores: Floats, probabilities: Floats) -> None:
-    """Normalise each row of log scores. A row that is all -inf gives NaN."""
+def softmax(scores: Floats, order: Ints, probabilities: Floats) -> bool:
+    """Normalise each row of log scores, taking its columns in `order`.
+
+    A row that is all -inf gives NaN, and makes the result False.
+    """
     rows, classes = probabilities.shape
+    all_possible = True
     for row in range(rows):
         top, total = -np.inf, 0.0
         for label in range(classes):
             top = max(top, scores[row, label])
+        all_possible &= top > -np.inf
         for label in range(classes):
-            probabilities[row, label] = np.exp(scores[row, label] - top)
+            probabilities[row, label] = np.exp(scores[row, order[label]] - top)
             total += probabilities[row, label]
         for label in range(classes):
             probabilities[row, label] /= total
+    return all_possible
 
 
 @kernel

@@ -47,6 +47,11 @@ class Families(NamedTuple):
     def cells(self) -> int:
         return int(self.offsets[-1])
 
+    def free_parameters(self) -> Ints:
+        """By family."""
+        states = self.sizes[self.members[self.starts[1:] - 1]]
+        return np.diff(self.offsets) // states * (states - 1)
+
     def table(self, flat: Floats, family: int) -> Floats:
         """A view of one family's cells, with an axis for each member."""
         shape = self.sizes[self.members[self.starts[family] : self.starts[family + 1]]]

@@ -19,7 +19,7 @@ from bnkit.kernels.elimination import (
 from bnkit.kernels.families import Families
 
 # numba compiles a subroutine again for each literal argument, but not for these.
-_NO_PROBE, _MAXIMUM = np.int64(-1), np.int64(MAXIMUM)
+_NO_PROBE, _MAXIMUM = np.array([-1, MAXIMUM])
 
 
 @inlined

@@ -37,16 +37,24 @@ def make_network(edges: Edges, tables: Mapping[str, Any]) -> BayesianNetwork:
 
 def parents_of(edges: Edges, names: list[str]) -> dict[str, list[str]]:
     """{child: parents} for every name, from edges as the user typed them."""
-    lookup = Lookup(names)
     parents: dict[str, list[str]] = {name: [] for name in names}
+    for parent, child in arcs_among(edges, names):
+        parents[child].append(parent)
+    require_acyclic(parents)
+    return parents
+
+
+def arcs_among(edges: Edges, names: list[str]) -> list[tuple[str, str]]:
+    """The distinct edges, with their ends spelled as in `names`."""
+    lookup, arcs = Lookup(names), []
     for edge in edges:
         if isinstance(edge, str) or len(edge) != 2:
             raise BnkitError(f"An arc is a (parent, child) pair, not {edge!r}.")
-        parent, child = (names[lookup.require(end, "variable")] for end in edge)
-        if parent not in parents[child]:
-            parents[child].append(parent)
-    require_acyclic(parents)
-    return parents
+        parent, child = edge
+        arcs.append(
+            (names[lookup.require(parent, "variable")], names[lookup.require(child, "variable")])
+        )
+    return list(dict.fromkeys(arcs))
 
 
 def _rows(name: str, table: Any, parents: list[str]) -> _Rows:

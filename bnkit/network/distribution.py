@@ -12,7 +12,7 @@ from bnkit.data.rows import Block, Chunk
 from bnkit.data.table import Table, as_frame
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError, ImpossibleEvidenceError
-from bnkit.graph.model import Drawable, Graph
+from bnkit.graph.model import Drawable, Graph, graph_of
 from bnkit.kernels.compiler import Codes, Floats, Ints
 from bnkit.labels import Label, Lookup
 from bnkit.network.cpt import product_index
@@ -248,6 +248,16 @@ class Distribution(Drawable, ABC):
         return in_parallel(lambda job: keep(*self.simulate(fixed, *job)), jobs)
 
 
+def distribution_of(model: Any) -> Distribution:
+    """A network as it is, a classifier's `network_`, or the network in a Graph."""
+    from bnkit.network.storage import distribution_from
+
+    if isinstance(model, Distribution):
+        return model
+    network: Distribution | None = getattr(model, "network_", None)
+    return distribution_from(graph_of(model)) if network is None else network
+
+
 def _likelihood(variable: Variable, finding: Any) -> Floats:
     likelihood = np.zeros(len(variable.states))
     is_weighted = isinstance(finding, Mapping | pd.Series)
@@ -269,6 +279,6 @@ def require_possible(log_probability: float, evidence: Evidence | None) -> None:
 def require_possible_rows(logs: Floats, labels: "pd.Index[Any]") -> None:
     if not (possible := logs > -np.inf).all():
         raise ImpossibleEvidenceError(
-            f"The evidence in row {labels[possible.argmin()]} is impossible in this model; "
+            f"The evidence in row {labels[int(possible.argmin())]} is impossible in this model; "
             "fitting with alpha above 0 gives every row some probability."
         )

@@ -25,7 +25,7 @@ class Support(NamedTuple):
     """What fitted tables rest on."""
 
     counts: Floats  # of the rows that have no gap in each family
-    alpha: float
+    pseudo_counts: Floats
     rows: float
 
 
@@ -64,8 +64,7 @@ class BayesianNetwork(Distribution):
 
     @property
     def free_parameters(self) -> int:
-        layout = self.plan.layout
-        return int((np.diff(layout.offsets) // layout.sizes * (layout.sizes - 1)).sum())
+        return int(self.plan.layout.free_parameters().sum())
 
     def cpt(self, name: str) -> pd.DataFrame:
         """A row for each configuration of the parents, and a column for each state."""
@@ -121,7 +120,7 @@ class BayesianNetwork(Distribution):
     def simulate(self, fixed: Codes, rows: int, rng: np.random.Generator) -> tuple[Codes, Floats]:
         codes = self.plan.sample(self._cumulative, fixed, rows, rng)
         logs = np.zeros(rows)
-        for position in np.flatnonzero(fixed >= 0):
+        for position in np.flatnonzero(fixed >= 0).tolist():
             log_table = self.plan.layout.table(self._log_entries[1:, 0], position)
             logs += log_table[tuple(codes[list(self.plan.families[position])])]
         return codes, logs
@@ -161,7 +160,7 @@ class BayesianNetwork(Distribution):
 
     def _relevant(self, codes: Codes, wanted: Ints) -> tuple["BayesianNetwork", Codes, Ints]:
         """The same question put to just the ancestors of what is observed or wanted."""
-        needed = (codes >= 0).any(axis=1)
+        needed = codes.max(axis=1) >= 0
         needed[wanted if len(wanted) else self.plan.topological[0]] = True
         for child in self.plan.topological[::-1]:
             needed[list(self.plan.families[child])] |= needed[child]

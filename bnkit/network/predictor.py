@@ -54,8 +54,7 @@ class Term:
 
     @cached_property
     def _parents(self) -> Ints:
-        parents = {parent for family in self.network.plan.families for parent in family[1:-1]}
-        return np.array(sorted(parents), np.int64)
+        return np.array(sorted(self.network.plan.parents - {0}), np.int64)
 
     @cached_property
     def _by_class(self) -> tuple[Families, Floats]:
@@ -90,9 +89,6 @@ class Predictor:
             pool(scores, term.log_joint(codes), out=scores)
         return scores if self.offsets is None else scores + self.offsets
 
-    def probabilities(self, codes: Codes) -> Floats:
-        """(rows, classes). An impossible row is NaN."""
-        scores = self.scores(codes)
-        probabilities = np.empty(scores.shape)
-        softmax(np.ascontiguousarray(scores), probabilities)
-        return probabilities
+    def probabilities(self, codes: Codes, order: Ints, out: Floats) -> bool:
+        """Write (rows, classes in `order`), and say whether every row is possible. Others are NaN."""
+        return softmax(np.ascontiguousarray(self.scores(codes)), order, out)

@@ -52,12 +52,7 @@ def _graph(
         Edge(*arc, "dependency", {"strength": bits}) for arc, bits in arc_strengths(shown).items()
     ]
     members = [
-        {"auxiliary": term.is_auxiliary}
-        | (
-            {"alpha": support.alpha, "rows": support.rows}
-            if (support := term.network.support)
-            else {}
-        )
+        {"auxiliary": term.is_auxiliary, "rows": term.network.support and term.network.support.rows}
         for term in terms
     ]
     model = {"variables": shown.variables, "members": members, **details}
@@ -72,11 +67,16 @@ def _tables(term: Term) -> list[dict[str, Any]]:
         table["probabilities"] = network.tables[cells].tolist()
         if network.support is not None:
             table["counts"] = network.support.counts[cells].tolist()
+            table["pseudo_counts"] = _compact(network.support.pseudo_counts[cells])
         if term.exponents is not None:
-            exponents = term.exponents[cells]
-            table["exponents"] = (exponents if np.ptp(exponents) else exponents[0]).tolist()
+            table["exponents"] = _compact(term.exponents[cells])
         tables.append(table)
     return tables
+
+
+def _compact(numbers: Floats) -> Any:
+    """One number stands for a table full of it."""
+    return (numbers if np.ptp(numbers) else numbers[0]).tolist()
 
 
 def _terms(graph: Graph) -> tuple[Term, ...]:
@@ -107,8 +107,8 @@ def _term(
         return np.concatenate(parts)
 
     support = None
-    if "alpha" in member:
-        support = Support(flat("counts"), float(member["alpha"]), float(member["rows"]))
+    if member["rows"] is not None:
+        support = Support(flat("counts"), flat("pseudo_counts"), float(member["rows"]))
     exponents = flat("exponents") if any("exponents" in table for table in tables) else None
     return Term(BayesianNetwork.from_cpts(cpts, support), exponents, bool(member["auxiliary"]))
 

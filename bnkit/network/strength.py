@@ -82,7 +82,7 @@ def _variances(network: BayesianNetwork, variable: str, evidence: Evidence | Non
     overall = extended.family_posteriors(codes)[: layout.cells]
     widths = np.repeat(layout.sizes, np.diff(layout.offsets) // layout.sizes)
     starts = widths.cumsum() - widths
-    mass = np.add.reduceat(network.support.counts + network.support.alpha, starts)
+    mass = np.add.reduceat(network.support.counts + network.support.pseudo_counts, starts)
     variances = np.zeros(len(posterior))
     for state in np.flatnonzero(posterior > 0):
         codes[position] = state

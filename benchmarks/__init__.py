@@ -1,0 +1,1 @@
+"""Side-by-side measurements. Each module runs with `python -m benchmarks.NAME`."""

@@ -1,0 +1,88 @@
+"""Five-fold log loss and accuracy of bnkit's classifiers and scikit-learn's, on the same folds."""
+
+import argparse
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.compose import make_column_transformer
+from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedGroupKFold, StratifiedKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+import bnkit
+from benchmarks.tables import ROADS, UCI, Task, task
+
+# No default of bnkit's was chosen by looking at these.
+HELD_OUT = {"car", "iris", "nursery", "tic-tac-toe", "zoo", "ireland", "south-australia"}
+
+
+def peer(estimator: Any, X: pd.DataFrame) -> Any:
+    """The estimator on one-hot states and the raw numbers. Small whole numbers come as both."""
+    numbers = X.select_dtypes("number").columns
+    states = [c for c in X if c not in numbers or (X[c].nunique() <= 32 and not (X[c] % 1).any())]
+    columns = make_column_transformer(
+        (OneHotEncoder(handle_unknown="ignore", sparse_output=False, dtype=np.float32), states),
+        (make_pipeline(SimpleImputer(add_indicator=True), StandardScaler()), numbers),
+    )
+    return make_pipeline(columns, estimator)
+
+
+MODELS: dict[str, Callable[[pd.DataFrame], Any]] = {
+    "prior": lambda X: DummyClassifier(),
+    "logistic": lambda X: peer(LogisticRegression(max_iter=1000), X),
+    "forest": lambda X: peer(RandomForestClassifier(n_jobs=-1, random_state=0), X),
+    "boosting": lambda X: peer(HistGradientBoostingClassifier(random_state=0), X),
+    "TAN": lambda X: bnkit.TAN(),
+    "Auto": lambda X: bnkit.AutoClassifier(),
+}
+
+
+def folds(problem: Task) -> Iterator[tuple[Any, Any]]:
+    splitter = StratifiedKFold if problem.groups is None else StratifiedGroupKFold
+    return splitter(5, shuffle=True, random_state=0).split(problem.X, problem.y, problem.groups)
+
+
+def measure(problem: Task, make: Callable[[pd.DataFrame], Any]) -> dict[str, float]:
+    """No model is told the groups. A class that a fold never saw gets probability 1e-15."""
+    X, y = problem.X, problem.y.astype(str)
+    losses, hits, seconds = [], [], 0.0
+    for train, test in folds(problem):
+        start = time.perf_counter()
+        model = make(X).fit(X.iloc[train], y.iloc[train])
+        seconds += time.perf_counter() - start
+        probabilities = model.predict_proba(X.iloc[test])
+        is_true = y.iloc[test].to_numpy()[:, None] == model.classes_
+        losses += list(-np.log(np.maximum((probabilities * is_true).sum(axis=1), 1e-15)))
+        hits += list(is_true[np.arange(len(test)), probabilities.argmax(axis=1)])
+    return {"log loss": np.mean(losses), "accuracy": np.mean(hits), "seconds to fit": seconds / 5}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tables", nargs="*", default=[*ROADS, *UCI])
+    names = parser.parse_args().tables
+    warnings.simplefilter("ignore")
+    results = {
+        (name, model): measure(task(name), make) for name in names for model, make in MODELS.items()
+    }
+    for measured, values in pd.DataFrame(results).iterrows():
+        table = values.unstack().loc[names, list(MODELS)]
+        uci = table[table.index.isin(UCI)]
+        is_held_out = uci.index.isin(HELD_OUT)
+        table = table.rename(lambda name: f"{name} (held out)" if name in HELD_OUT else name)
+        table.loc["UCI mean"] = uci.mean()
+        table.loc["UCI mean, tuning tables"] = uci[~is_held_out].mean()
+        table.loc["UCI mean, held out"] = uci[is_held_out].mean()
+        print(f"\n{measured}\n{table.round(4).to_string()}")
+
+
+if __name__ == "__main__":
+    main()

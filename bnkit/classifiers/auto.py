@@ -1,0 +1,5 @@
+from bnkit.classifiers.presets import TAN
+
+
+class AutoClassifier(TAN):
+    pass

@@ -1,0 +1,166 @@
+"""The classifier that all the others are: a topology and a weighting."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from sklearn.base import ClassifierMixin
+
+from bnkit.classifiers.inputs import FOLD, Training
+from bnkit.classifiers.predicting import Predicting
+from bnkit.data.rows import Rows
+from bnkit.data.schema import Bins, Missing, Schema, encode
+from bnkit.errors import BnkitError
+from bnkit.learning.constraints import Constraints
+from bnkit.learning.em import EM, MAX_ITER, TOL
+from bnkit.learning.fitting import Fit, fit_topology
+from bnkit.learning.heldout import HeldOut
+from bnkit.learning.memory import Memory
+from bnkit.learning.scoring import Score
+from bnkit.learning.smoothing import Smoothing
+from bnkit.learning.stacking import blended, stacked
+from bnkit.learning.topologies import Topology, naive_bayes
+from bnkit.learning.weights import ratio_weighted
+from bnkit.network.building import Edges
+from bnkit.network.predictor import Predictor, Term
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class BayesianNetworkClassifier(Predicting):
+    """A Bayesian network in which the class is a parent of every attribute.
+
+    Parameters
+    ----------
+    topology : function
+        From `Statistics` to {child: parents}, or to a list of those for a mixture.
+    weights : None, "learned", "ratio" or "odds"
+        Exponents on the factors. "ratio" and "odds" are reconstructions of a published scheme.
+    alpha : float
+        The pseudo-count added to every cell of every table.
+    smoothing : "uniform" or "backoff"
+        "backoff" pulls sparse tables toward coarser ones, in place of a flat `alpha`.
+    score : "loglik", "aic", "bic" or "bdeu"
+        What the topology's `arc_gains` and `family_score` measure. `model.score(X, y)` is still
+        scikit-learn's accuracy; read this setting with `get_params`.
+    required, forbidden : (parent, child) pairs
+        Arcs between attributes.
+    missing : "em" or "state", or {column: either}
+        Whether a gap is unknown, or an answer of its own.
+    bins : "quantile", "kmeans", "mdl", a count, (method, count), cuts, or {column: any of them}
+    categorical : columns
+        Numbers to take as states, however many there are.
+    costs : "balanced", {class: cost of missing it} or {true: {predicted: cost}}
+        Change `predict`, and never the probabilities.
+    max_iter, tol
+        EM stops when an iteration gains under `tol` nats a row, and warns if `max_iter` comes first.
+    """
+
+    topology: Any = field(default=naive_bayes, kw_only=False)
+    weights: str | None = None
+    alpha: float = 1.0
+    smoothing: str = "uniform"
+    score: Any = "loglik"
+    required: Edges = ()
+    forbidden: Edges = ()
+    missing: Missing = "em"
+    bins: Bins = "quantile"
+    categorical: Collection[str] = ()
+    costs: Any = None
+    max_iter: int = MAX_ITER
+    tol: float = TOL
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Learn from a table, a file or folder of files, or a Dask DataFrame.
+
+        `y`, `sample_weight` and `groups` hold a value for each row, or name a column of `X`. A
+        weight is a count of rows. `groups` ties the rows of one crash together, so that learned
+        weights are judged on other crashes.
+        """
+        training = Training.of(X, y, sample_weight, groups)
+        self._learn(training, self._rows(training, self._schema()))
+        return self
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from further rows. The bins stay, and new states and classes are added."""
+        if not hasattr(self, "predictor_"):
+            training = Training.of(X, y, sample_weight)
+            self._learn(training, self._rows(training, self._schema(), classes))
+            return self
+        before, memory = self.predictor_, self._memory
+        source = X if isinstance(y, str) else self._source(X)
+        training = Training.of(source, y, sample_weight).matched_to(before.schema)
+        rows = memory.joined(training.tables)
+        training = replace(
+            training, features=self._features, is_named=hasattr(self, "feature_names_in_")
+        )
+        self._learn(training, rows)
+        if before.offsets is not None and self.predictor_.offsets is not None:
+            self.predictor_ = blended(self.predictor_, before, memory.rows / rows.weight)
+        return self
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        params: dict[str, Any] = super().get_params(deep)
+        return params | {"score": vars(self)["score"]} if "score" in params else params
+
+    def _schema(self) -> Schema:
+        return Schema(self.bins, self.categorical, self.missing)
+
+    def _rows(self, training: Training, schema: Schema, classes: Any = None) -> Rows:
+        tables = training.without_folds()
+        target, *attributes = schema.learn(tables, training.target)
+        if classes is not None:
+            target = target.with_states(classes)
+        target.require_classes()
+        return encode(tables, [target, *attributes])
+
+    def _learn(self, training: Training, rows: Rows) -> None:
+        smoothing = Smoothing(self.alpha, self.smoothing)
+        if self.weights not in (None, "learned", "ratio", "odds"):
+            raise BnkitError(
+                f"weights must be None, 'learned', 'ratio' or 'odds', not {self.weights!r}."
+            )
+        fit = self._fit_topology(self.topology, rows, smoothing)
+        predictor = Predictor(tuple(map(Term, fit.networks)))
+        if self.weights == "learned":
+            terms = list(predictor.terms)
+            if any(len(network.plan.parents) > 1 for network in fit.networks):
+                (naive,) = self._fit_topology(naive_bayes, rows, smoothing, Constraints()).networks
+                terms.append(Term(naive, is_auxiliary=True))
+            predictor = stacked(terms, self._held_out(training, rows, smoothing)).predictor
+        elif self.weights is not None:
+            predictor = ratio_weighted(fit.networks, rows, self.alpha, odds=self.weights == "odds")
+        self._adopt(predictor, training.features, training.is_named, fit.history)
+        self._memory = Memory(fit.networks[0], fit.counted)
+
+    def _fit_topology(
+        self,
+        topology: Topology,
+        rows: Rows,
+        smoothing: Smoothing,
+        constraints: Constraints | None = None,
+    ) -> Fit:
+        names = [variable.name for variable in rows.variables]
+        constraints = constraints or Constraints.of(self.required, self.forbidden, names, names[0])
+        score = Score.named(vars(self).get("score", "loglik"), rows.weight)
+        em = EM(rows, smoothing, self.max_iter, self.tol)
+        return fit_topology(em, topology, names[0], score, constraints)
+
+    @staticmethod
+    def _held_out(training: Training, rows: Rows, smoothing: Smoothing) -> HeldOut:
+        if training.is_grouped:
+            rows = encode(training.tables, [*rows.variables, FOLD])
+        return HeldOut(rows, smoothing, training.is_grouped)
+
+
+class _ScoreParameter:
+    """`score` is both a parameter and scikit-learn's method: setting it stores the one, and
+    getting it gives the other."""
+
+    def __get__(self, model: Any, owner: type | None = None) -> Any:
+        return ClassifierMixin.score.__get__(model, owner)
+
+    def __set__(self, model: Any, value: Any) -> None:
+        vars(model)["score"] = value
+
+
+BayesianNetworkClassifier.score = _ScoreParameter()

@@ -1,0 +1,59 @@
+"""The well-known topologies by name. Their other parameters are BayesianNetworkClassifier's."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from bnkit.classifiers.general import BayesianNetworkClassifier
+from bnkit.learning.statistics import Statistics
+from bnkit.learning.topologies import Parents, aode, kdb, naive_bayes, tan
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class Preset(BayesianNetworkClassifier):
+    """A classifier whose topology is a method, and not a parameter."""
+
+    topology: Any = field(init=False)
+
+
+class NaiveBayes(Preset):
+    """Attributes are independent given the class."""
+
+    topology = staticmethod(naive_bayes)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class WeightedNaiveBayes(NaiveBayes):
+    """Naive Bayes with an exponent on each factor, so that related attributes do not count twice."""
+
+    weights: str | None = "learned"
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class TAN(Preset):
+    """Tree-augmented naive Bayes. With gaps, EM learns both the tree and the tables.
+
+    `root` is the attribute that the tree hangs from; by default, the most informative. With
+    `score` "aic" or "bic" the tree becomes a forest, and `root` may be a list.
+    """
+
+    root: str | Sequence[str] | None = field(default=None, kw_only=False)
+
+    def topology(self, statistics: Statistics) -> Parents:
+        return tan(statistics, self.root)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class KDB(Preset):
+    """The k-dependence classifier: each attribute has up to `k` parents besides the class."""
+
+    k: int = field(default=2, kw_only=False)
+
+    def topology(self, statistics: Statistics) -> Parents:
+        return kdb(statistics, self.k)
+
+
+class AODE(Preset):
+    """Averaged one-dependence estimators: a mixture with each attribute once a parent of the rest."""
+
+    topology = staticmethod(aode)

@@ -1,0 +1,98 @@
+"""What a model keeps of its rows, so that it can learn from more without them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from bnkit.data.batches import Batches
+from bnkit.data.rows import Rows
+from bnkit.data.schema import encode, extended
+from bnkit.data.table import Table
+from bnkit.errors import BnkitError
+from bnkit.kernels.compiler import Flags, Floats, Ints
+from bnkit.kernels.families import Families, Family
+from bnkit.network.network import BayesianNetwork
+
+
+@dataclass(frozen=True)
+class Memory:
+    """The counts that were taken. For any other family, the network says what they would have been."""
+
+    network: BayesianNetwork
+    counted: Sequence[tuple[Families, Floats]]
+
+    @classmethod
+    def of_saved(cls, networks: Sequence[BayesianNetwork]) -> "Memory":
+        return cls(networks[0], [(n.plan.layout, n.support.counts) for n in networks if n.support])
+
+    @property
+    def rows(self) -> float:
+        if self.network.support is None:
+            raise BnkitError("This model does not say how many rows it was fitted on.")
+        return self.network.support.rows
+
+    def joined(self, tables: Batches[Table]) -> Rows:
+        """New rows, whose counts include the remembered ones."""
+        rows = encode(tables, extended(self.network.schema, tables))
+        return _RowsAndMemory(rows.variables, rows.blocks, self)
+
+    def count(self, layout: Families) -> Floats:
+        """The old rows' counts, in a layout whose variables may have gained states since."""
+        families, old_sizes = _families(layout), self.network.plan.layout.sizes
+        unknown = [family for family in families if frozenset(family) not in self._tables]
+        implied = Families.of(unknown, old_sizes)
+        _, nothing = self.network.observe(None)
+        shares = np.empty(0)
+        if unknown:
+            shares = self.network.plan.expect_families(
+                self.network.tables, nothing, np.ones(1), implied
+            )
+        guesses = dict(zip(unknown, implied.tables(shares * self.rows)))
+        counts = np.zeros(layout.cells)
+        for family, table in zip(families, layout.tables(counts)):
+            order, old = self._tables.get(frozenset(family)) or (family, guesses[family])
+            old = old.transpose([order.index(member) for member in family])
+            table[np.ix_(*(self._places(member, layout.sizes) for member in family))] = old
+        return counts
+
+    def _places(self, variable: int, sizes: Ints) -> Ints:
+        """Where its old states are now. New states come after them, but before a blank."""
+        old = self.network.schema[variable]
+        places = np.arange(len(old.states))
+        if old.blank:
+            places[-1] = sizes[variable] - 1
+        return places
+
+    @cached_property
+    def _tables(self) -> dict[frozenset[int], tuple[Family, Floats]]:
+        """The counts that cover every old row, by their variables."""
+        return {
+            frozenset(family): (family, table)
+            for layout, counts in self.counted
+            for family, table in zip(_families(layout), layout.tables(counts))
+            if np.isclose(table.sum(), self.rows, rtol=1e-9)
+        }
+
+
+@dataclass(frozen=True)
+class _RowsAndMemory(Rows):
+    memory: Memory
+
+    @cached_property
+    def weight(self) -> float:
+        return Rows(self.variables, self.blocks).weight + self.memory.rows
+
+    @cached_property
+    def is_hidden(self) -> Flags:
+        return np.zeros(len(self.variables), bool)
+
+    def count(self, layout: Families) -> Floats:
+        return super().count(layout) + self.memory.count(layout)
+
+
+def _families(layout: Families) -> list[Family]:
+    members = layout.members.tolist()
+    return [tuple(members[start:stop]) for start, stop in pairwise(layout.starts.tolist())]

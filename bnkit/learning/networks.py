@@ -1,0 +1,86 @@
+"""General networks from data: tables for a given graph, or the graph too."""
+
+from collections.abc import Collection, Mapping
+from functools import partial
+from typing import Any
+
+from bnkit.data.rows import Rows
+from bnkit.data.schema import Bins, Missing, Schema, encode
+from bnkit.data.sources import Source
+from bnkit.data.variable import Variable
+from bnkit.errors import BnkitError
+from bnkit.learning.constraints import Constraints
+from bnkit.learning.em import EM, MAX_ITER, TOL
+from bnkit.learning.fitting import fit_topology
+from bnkit.learning.pc import pc
+from bnkit.learning.scoring import Score
+from bnkit.learning.search import hill_climb
+from bnkit.learning.smoothing import Smoothing
+from bnkit.network.building import Edges, parents_of
+from bnkit.network.network import BayesianNetwork, plan_for
+
+
+def fit_network(
+    table: Any,
+    edges: Edges,
+    *,
+    alpha: float = 1.0,
+    smoothing: str = "uniform",
+    hidden: Mapping[str, int | Collection[Any]] | None = None,
+    seed: int = 0,
+    sample_weight: Any = None,
+    bins: Bins = "quantile",
+    categorical: Collection[str] = (),
+    missing: Missing = "em",
+    max_iter: int = MAX_ITER,
+    tol: float = TOL,
+) -> BayesianNetwork:
+    """The network with these (parent, child) arcs over all the table's columns. Gaps mean EM.
+
+    `hidden` gives the states, or their number, of variables that have no column; EM then starts
+    from uneven tables drawn with `seed`. The other options are those of the classifiers.
+    """
+    rows = _rows(table, sample_weight, Schema(bins, categorical, missing, keep_unused=True), hidden)
+    plan = plan_for(rows.variables, parents_of(edges, [v.name for v in rows.variables]))
+    (estimate,), _ = EM(rows, Smoothing(alpha, smoothing), max_iter, tol, seed=seed).run([plan])
+    return estimate.network
+
+
+def learn_network(
+    table: Any,
+    *,
+    method: str = "tabu",
+    score: str = "bic",
+    required: Edges = (),
+    forbidden: Edges = (),
+    max_parents: int | None = None,
+    alpha: float = 1.0,
+    smoothing: str = "uniform",
+    sample_weight: Any = None,
+    bins: Bins = "quantile",
+    categorical: Collection[str] = (),
+    missing: Missing = "em",
+    max_iter: int = MAX_ITER,
+    tol: float = TOL,
+) -> BayesianNetwork:
+    """A network whose graph is learned too: by hill climbing with a tabu list on "bic", "aic" or
+    "bdeu", or with `method="pc"` by the PC algorithm. Gaps mean structural EM."""
+    searches = {"tabu": hill_climb, "pc": pc}
+    if method not in searches:
+        raise BnkitError(f"method must be 'tabu' or 'pc', not {method!r}.")
+    rows = _rows(table, sample_weight, Schema(bins, categorical, missing, keep_unused=True))
+    constraints = Constraints.of(required, forbidden, [v.name for v in rows.variables])
+    em = EM(rows, Smoothing(alpha, smoothing), max_iter, tol)
+    search = partial(searches[method], max_parents=max_parents)
+    return fit_topology(em, search, None, Score.named(score, rows.weight), constraints).networks[0]
+
+
+def _rows(
+    table: Any, weights: Any, schema: Schema, hidden: Mapping[str, Any] | None = None
+) -> Rows:
+    tables = Source.of(table).tables(weights=weights)
+    unseen = [
+        Variable(name, tuple(range(states) if isinstance(states, int) else states))
+        for name, states in (hidden or {}).items()
+    ]
+    return encode(tables, [*schema.learn(tables), *unseen])

@@ -1,0 +1,202 @@
+"""Rules, held column by column, since a million Python tuples cost more than mining them."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bnkit.graph.model import Drawable, Graph
+from bnkit.kernels.compiler import Floats, Ints
+from bnkit.kernels.itemsets import Found
+from bnkit.labels import Lookup
+from bnkit.rules.items import Catalogue, Item
+from bnkit.rules.measures import Measures
+
+_VARIED = 200  # the strongest rules of a consequent, among which `top` seeks variety
+
+
+class Rule(NamedTuple):
+    antecedent: tuple[Item, ...]
+    consequent: Item
+    count: float  # type: ignore[assignment]
+    support: float
+    confidence: float
+    lift: float
+
+    def __str__(self) -> str:
+        return (
+            f"{describe(self.antecedent)} -> {describe([self.consequent])} "
+            f"({self.confidence:.1%}, lift {self.lift:.2f}, {self.count:,.0f} rows)"
+        )
+
+
+def describe(items: Any) -> str:
+    return " & ".join(f"{name} = {state}" for name, state in items)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RuleSet(Drawable):
+    """Association rules. Index it with a mask or positions over the rows of `to_frame`."""
+
+    catalogue: Catalogue
+    found: Found
+    search: Mapping[str, Any]  # the thresholds, their curve, and the hypotheses by length
+    extra: Mapping[str, NDArray[Any]] = field(default_factory=dict)  # further columns
+    is_ordered: bool = False
+
+    def __len__(self) -> int:
+        return len(self.found.counts)
+
+    def __getitem__(self, rows: Any) -> Self:
+        return replace(self.take(np.atleast_1d(self.order[rows])), is_ordered=True)
+
+    def __iter__(self) -> Iterator[Rule]:
+        return map(Rule._make, self.to_frame()[list(Rule._fields)].itertuples(index=False))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, RuleSet) and self.to_frame().equals(other.to_frame())
+
+    def __repr__(self) -> str:
+        return "\n  ".join([f"<RuleSet of {len(self):,} rules>", *map(str, self.top(3)[:12])])
+
+    @property
+    def thresholds(self) -> pd.DataFrame:
+        """By class: its rows, the thresholds that were given or chosen, and its rules here."""
+        table = pd.DataFrame(self.search["thresholds"]).set_index("class")
+        by_class = np.bincount(self.found.consequents, minlength=len(table))
+        return table.assign(rules=by_class if self.catalogue.has_target else len(self))
+
+    @property
+    def threshold_curve(self) -> pd.DataFrame:
+        """How many short rules each threshold would give: the curve behind the automatic ones."""
+        return pd.DataFrame(
+            self.search["curve"], columns=["class", "measure", "threshold", "rules"]
+        )
+
+    def significant(self, alpha: float = 0.05) -> Self:
+        """The rules that chance does not explain. The chance that any is a fluke is at most `alpha`."""
+        return self.take(np.flatnonzero(self.adjusted(self.measures.p_value) <= alpha))
+
+    def non_redundant(self, min_improvement: float = 0.0) -> Self:
+        """The rules that are more confident than every rule with only some of their items."""
+        gain = self.measures.confidence - self.found.simpler
+        return self.take(np.flatnonzero((gain > min_improvement + 1e-13) | (self.lengths == 1)))
+
+    def for_class(self, label: Any) -> Self:
+        """The rules with this class as their consequent or, with no target, this (column, value)."""
+        if self.catalogue.has_target:
+            item = self.catalogue.variables[0].code(label)
+        else:
+            name, state = label if isinstance(label, tuple) else (label, True)
+            variables = self.catalogue.variables
+            column = Lookup([variable.name for variable in variables]).require(name, "column")
+            item = int(np.searchsorted(self.catalogue.column_of, column)) + variables[column].code(
+                state
+            )
+        return self.take(np.flatnonzero(self.found.consequents == item))
+
+    def top(self, n: int = 5) -> Self:
+        """The `n` best rules for each consequent, rarest consequent first. See `ranks`."""
+        rows = np.flatnonzero(self.ranks < n)
+        rows = rows[
+            np.lexsort((self.ranks[rows], self.found.consequents[rows], self.measures.base[rows]))
+        ]
+        return replace(self.take(rows), is_ordered=True)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each rule: by consequent, the rarest first, and then by lift."""
+        rules = self.take(self.order)
+        items = np.empty(len(self.catalogue.items), object)
+        items[:] = self.catalogue.items
+        antecedents = np.empty(len(rules), object)
+        for length in np.unique(rules.lengths):
+            rows = np.flatnonzero(rules.lengths == length)
+            slots = items[rules.found.antecedents[rows, :length].T].tolist()
+            antecedents[rows] = np.fromiter(zip(*slots), object, len(rows))
+        columns: dict[str, Any] = rules.measures.columns()
+        for name in ("count", "antecedent_count"):
+            if not (columns[name] % 1).any():
+                columns[name] = columns[name].astype(np.int64)
+        return pd.DataFrame(
+            {"antecedent": antecedents, "consequent": items[rules.found.consequents]}
+            | columns
+            | {"p_adjusted": rules.adjusted(rules.measures.p_value), **rules.extra},
+            copy=False,
+        )
+
+    def item_network(self, label: Any = None) -> Graph:
+        """The antecedent items of one class's rules, or of all, joined where they share a rule."""
+        from bnkit.rules.storage import item_graph
+
+        return item_graph(self if label is None else self.for_class(label))
+
+    def to_graph(self) -> Graph:
+        from bnkit.rules.storage import rules_graph
+
+        return rules_graph(self)
+
+    def to_picture(self, rules: int) -> Graph:
+        graph = self.top(rules).to_graph()
+        return replace(graph, data=graph.data | {"all_rules": len(self)})
+
+    def take(self, rows: Ints) -> Self:
+        """Rules by their position in `found`."""
+        found = Found(*(column.take(rows, axis=0) for column in self.found))
+        return replace(
+            self, found=found, extra={n: column[rows] for n, column in self.extra.items()}
+        )
+
+    def adjusted(self, p_values: Floats) -> Floats:
+        """Bonferroni's correction by layers: rules of k items share 1 / 2^k of the risk."""
+        return np.minimum(
+            p_values * np.take(self.search["hypotheses"], self.lengths - 1) * 2.0**self.lengths, 1
+        )
+
+    @cached_property
+    def measures(self) -> Measures:
+        found, catalogue = self.found, self.catalogue
+        effects = self.extra.get("design_effect", 1.0)
+        return Measures(
+            found.counts,
+            found.covers,
+            catalogue.counts[found.consequents],
+            catalogue.total,
+            effects,
+        )
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return np.asarray(np.count_nonzero(self.found.antecedents >= 0, axis=1))
+
+    @cached_property
+    def order(self) -> Ints:
+        if self.is_ordered:
+            return np.arange(len(self))
+        return np.lexsort((-self.measures.lift, self.found.consequents, self.measures.base))
+
+    @cached_property
+    def ranks(self) -> Ints:
+        """Each rule's place among those of its consequent, from 0.
+
+        The surest come first: by the low end of the confidence interval. A rule waits its turn if
+        it is not surely better than a simpler one, or shares two items with one ahead of it.
+        """
+        low = self.measures.confidence_interval[0]
+        order = np.lexsort((self.lengths, -low, low <= self.found.simpler, self.found.consequents))
+        ranks = np.empty(len(self), np.int64)
+        for own in np.split(order, np.flatnonzero(np.diff(self.found.consequents[order])) + 1):
+            waits = np.ones(len(own), bool)
+            ahead: list[set[int]] = []
+            for place, rule in enumerate(own[:_VARIED]):
+                items = set(self.found.antecedents[rule].tolist()) - {-1}
+                if low[rule] > self.found.simpler[rule] and all(
+                    len(items & other) < 2 for other in ahead
+                ):
+                    waits[place] = False
+                    ahead.append(items)
+            ranks[own[np.argsort(waits, kind="stable")]] = np.arange(len(own))
+        return ranks

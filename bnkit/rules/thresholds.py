@@ -1,0 +1,82 @@
+"""Support and confidence for each class: as given, or where the count of rules levels off."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from bnkit.data.binning import elbow
+from bnkit.errors import BnkitError
+from bnkit.kernels.compiler import Floats
+from bnkit.rules.apriori import Apriori, Search
+from bnkit.rules.items import Transactions
+
+Threshold = float | str | Mapping[Any, float | str]
+Curve = list[dict[str, Any]]
+
+AUTO_LEVEL = 500_000  # candidates of one length, beyond which an automatic search goes no deeper
+_LOWEST_SHARE, _FEWEST_ROWS = 0.01, 5  # of its class, that an automatic support asks for
+_FEWEST_RULES = 30  # short ones; so few need no thinning
+_PILOT_LENGTH, _STEPS = 2, 21
+
+
+def by_class(threshold: Threshold, default: float | str, data: Transactions, name: str) -> Floats:
+    """A number for each class, with NaN for "auto". A class that a mapping omits gets the default."""
+    values: list[Any] = [threshold] * len(data.class_totals)
+    if isinstance(threshold, Mapping) and data.catalogue.has_target:
+        values = [default] * len(values)
+        for label, value in threshold.items():
+            values[data.catalogue.variables[0].code(label)] = value
+    for value in values:
+        if value != "auto" and not (isinstance(value, Real) and 0 <= float(value) <= 1):
+            raise BnkitError(
+                f"{name} must be a share from 0 to 1, 'auto', or with a target a mapping of "
+                f"classes to those, not {value!r}."
+            )
+    return np.array([np.nan if value == "auto" else value for value in values], float)
+
+
+def settled(search: Search, data: Transactions) -> tuple[Search, Curve]:
+    """Fill in the automatic thresholds, from a pilot search for short rules.
+
+    Each is at the elbow of the count of a class's rules against the threshold. Support is tried on
+    a logarithmic scale of the class's own rows, so a rare class is treated like a common one.
+    """
+    support, confidence = search.support.copy(), search.confidence.copy()
+    if not np.isnan([support, confidence]).any():
+        return search, []
+    sizes, total = data.class_totals, data.catalogue.total
+    lowest = np.maximum(_LOWEST_SHARE * sizes, np.minimum(_FEWEST_ROWS, sizes / 10))
+    pilot = replace(
+        search,
+        support=np.where(np.isnan(support), lowest / total, support),
+        confidence=np.nan_to_num(confidence),
+        max_length=min(search.max_length or _PILOT_LENGTH, _PILOT_LENGTH),
+        max_level=AUTO_LEVEL,
+    )
+    found, curve = Apriori(data, pilot).run(), []
+
+    def knee(label: int, measure: str, values: Floats, ladder: Floats) -> float:
+        rules = len(values) - np.searchsorted(np.sort(values), ladder)
+        state = data.catalogue.items[label][1] if data.catalogue.has_target else None
+        curve.extend(
+            {"class": state, "measure": measure, "threshold": step, "rules": count}
+            for step, count in zip(ladder.tolist(), rules.tolist())
+        )
+        return float(ladder[elbow(rules[rules >= min(rules[0], _FEWEST_RULES)].astype(float))])
+
+    for label in np.flatnonzero(sizes).tolist():
+        own = found.consequents == label if data.catalogue.has_target else slice(None)
+        counts, covers = found.counts[own], found.covers[own]
+        if np.isnan(support[label]):
+            ladder = np.geomspace(lowest[label], sizes[label], _STEPS) / total
+            support[label] = knee(label, "support", counts / total, ladder)
+        if np.isnan(confidence[label]):
+            shares = (counts / covers)[counts / total >= support[label]]
+            ladder = np.linspace(shares.min(initial=1), shares.max(initial=0), _STEPS)
+            confidence[label] = knee(label, "confidence", shares, ladder) if len(shares) else 0
+    return replace(
+        search, support=np.nan_to_num(support), confidence=np.nan_to_num(confidence)
+    ), curve
