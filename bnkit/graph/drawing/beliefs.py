@@ -1,0 +1,94 @@
+"""Belief bars: which states get one, and how they look."""
+
+import math
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from bnkit.graph.drawing import palette
+from bnkit.graph.drawing.lettering import percent, printable, width_of, wrapped
+from bnkit.graph.drawing.markup import SMALL, cell, strip, table, text
+from bnkit.graph.drawing.sheet import Sheet, box_swatch, line_swatch
+from bnkit.labels import Label
+
+_MOST_BARS = 10
+_LENGTH, _SIZE, _WRAP, _NUMBER = 60, 11, 170, 46  # points
+
+
+class Bar(NamedTuple):
+    code: int | None  # the state's position; None for the rest of the states together
+    label: str
+    share: float
+    prior: float
+    is_observed: bool
+
+    @property
+    def change(self) -> str:
+        """From the prior, in percentage points."""
+        points = round(100 * (self.share - self.prior), 1)
+        return f"{points:+.1f}".replace("-", "−") if points else "·"
+
+
+class Belief(NamedTuple):
+    states: Sequence[Label]
+    prior: Sequence[float]
+    posterior: Sequence[float]
+    observed: Collection[int] = ()  # the states that evidence on this variable allows
+
+    def bar(self, code: int) -> Bar:
+        label = printable(self.states[code])
+        return Bar(code, label, self.posterior[code], self.prior[code], code in self.observed)
+
+    def bars(self, pinned: Collection[int] = ()) -> list[Bar]:
+        """Every state or, of many, the `pinned` and then the likeliest.
+
+        Evidence changes neither how many there are nor where the pinned ones stand.
+        """
+        codes = range(len(self.states))
+        if len(codes) <= max(_MOST_BARS, len(pinned) + 3):
+            return [self.bar(code) for code in codes]
+        free = [code for code in codes if code not in pinned]
+        free.sort(key=lambda code: (-round(self.posterior[code], 12), -self.prior[code]))
+        room = max(2, _MOST_BARS - 3 - len(pinned))
+        shown, rest = [*sorted(pinned), *free[:room]], free[room:]
+        shares = (sum(values[code] for code in rest) for values in (self.posterior, self.prior))
+        bars = [*map(self.bar, shown), Bar(None, f"{len(rest):,} others", *shares, False)]  # type: ignore[call-arg]
+        return [bar._replace(label=wrapped(bar.label, _SIZE, _WRAP, 1)[0]) for bar in bars]
+
+
+def bar_cells(sheet: Sheet, belief: Belief, bars: list[Bar], node: str) -> list[str]:
+    """A cell for each bar, with the port and the SVG id of its row."""
+    sheet.explain(line_swatch(palette.BLUE, 8), "Probability of the state, given the evidence")
+    sheet.explain(
+        line_swatch(palette.LINE, 3),
+        "Its probability before any evidence; + and − give the change in points",
+    )
+    if belief.observed:
+        sheet.explain(box_swatch(palette.OBSERVED), "Evidence: a state that is taken as known")
+    # Wide enough for any state, as a live page swaps them.
+    labels = [*map(printable, belief.states), bars[-1].label]
+    width = math.ceil(min(_WRAP, max(width_of(label, _SIZE) for label in labels))) + 6
+    return [
+        cell(
+            table([_row(bar, width)]),
+            bgcolor=palette.OBSERVED if bar.is_observed else palette.WHITE,
+            port=f"p{row}",
+            id=f"{node}_{row}",
+            title=" ",  # Graphviz gives a cell its own SVG group only if it has one
+        )
+        for row, bar in enumerate(bars)
+    ]
+
+
+def gauge(share: float, colour: str, height: int, track: str | None = palette.TRACK) -> str:
+    filled = math.ceil(round(_LENGTH * share, 6))
+    return strip([(filled, colour), (_LENGTH - filled, track)], height)
+
+
+def _row(bar: Bar, width: int) -> str:
+    gauges = [gauge(bar.share, palette.BLUE, 8), gauge(bar.prior, palette.LINE, 3, None)]
+    return (
+        text(bar.label, size=_SIZE, wrap=_WRAP, width=width, padding=1)
+        + cell(table(gauges, width=_LENGTH, height=11, fixedsize="true"))
+        + text(percent(bar.share), size=_SIZE, align="right", width=_NUMBER + 4, padding=1)
+        + text(bar.change, size=SMALL, colour=palette.MUTED, align="right", width=_NUMBER - 4)
+    )

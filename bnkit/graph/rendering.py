@@ -1,0 +1,60 @@
+"""One renderer for every Graph."""
+
+from collections.abc import Mapping, Sequence
+from numbers import Integral
+from typing import Any
+
+from bnkit.errors import BnkitError
+from bnkit.graph.drawing.arcs import Arc
+from bnkit.graph.drawing.beliefs import Belief
+from bnkit.graph.drawing.items import draw_items
+from bnkit.graph.drawing.lettering import counted
+from bnkit.graph.drawing.overlay import draw_overlay
+from bnkit.graph.drawing.palette import class_colours
+from bnkit.graph.drawing.picture import Picture
+from bnkit.graph.drawing.rules import USUAL_RULES, Rule, by_consequent, choose, rules_of
+from bnkit.graph.drawing.sheet import Sheet
+from bnkit.graph.model import Graph, drawable
+
+
+def draw(
+    thing: Any,
+    *,
+    rules: int | None = None,
+    beliefs: Mapping[str, Belief] | None = None,
+    stability: Mapping[Arc, float] | None = None,
+    among: Sequence[Rule] | None = None,
+) -> Picture:
+    """The picture of a thing's graph, with so many rules for each consequent.
+
+    `among` narrows the rules to choose from, and leaves each class its colour.
+    """
+    if rules is not None and not (isinstance(rules, Integral) and rules >= 0):
+        raise BnkitError(f"rules must be a whole number, zero or more, not {rules!r}.")
+    graph = drawable(thing).to_picture(USUAL_RULES if rules is None else rules)
+    if "item_network" in graph.data and not graph.data.keys() & {"model", "rules"}:
+        return draw_items(graph)
+    sheet, every = Sheet(_title(graph)), rules_of(graph)
+    total = graph.data.get("all_rules", len(every))
+    chosen, summary = choose(every if among is None else among, rules, total)
+    if "rules" in graph.data:
+        sheet.note(summary)
+    if beliefs is not None and graph.data["model"].get("target"):
+        sheet.note("The bars come from the unweighted network, not from the classifier's weights.")
+    consequents = by_consequent(every)
+    colours = dict(zip(consequents, class_colours(len(consequents))))
+    draw_overlay(sheet, graph, chosen, colours, beliefs or {}, stability)
+    return sheet.finish()
+
+
+def _title(graph: Graph) -> str:
+    model, rules = graph.data.get("model"), graph.data.get("rules")
+    target = (model or {}).get("target") or (rules or {}).get("target")
+    subject = f" for {target}" if target else ""
+    if model is None:
+        return f"Association rules{subject}"
+    if rules is not None:
+        return f"Network and rules{subject}"
+    if target:
+        return f"Classifier{subject}"
+    return f"Network of {counted(len(model['variables']), 'variable')}"
