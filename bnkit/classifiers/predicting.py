@@ -1,6 +1,7 @@
 """What every fitted classifier does with new rows."""
 
-from typing import Any
+from collections.abc import Iterable, Mapping
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -75,6 +76,12 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
             self.predictor_, codes, None if against is None else schema[0].code(against)
         )
         return pd.DataFrame(parts, frame.index, ["(prior)", *(schema[v].name for v in order)])
+
+    def treat_as_missing(self, codes: Mapping[str, Iterable[Any]]) -> Self:
+        """From now on, take these values of these columns as gaps, as they were in training."""
+        self.predictor_ = self._fitted().with_unknown(codes)
+        self.network_ = self.predictor_.network
+        return self
 
     @property
     def kinds_(self) -> "pd.Series[str]":

@@ -34,7 +34,9 @@ def quantile_starts(weights: Floats, bins: int) -> list[int]:
     return starts[1:]
 
 
-def kmeans_splits(values: Floats, weights: Floats, most: int) -> list[tuple[list[int], float]]:
+def kmeans_splits(
+    values: Floats, weights: Floats, most: int = _ELBOW_CLUSTERS
+) -> list[tuple[list[int], float]]:
     """The optimal starts and their squared error, for one cluster up to `most`."""
     centred = values - np.average(values, weights=weights)
     moments = np.zeros((3, len(values) + 1))
@@ -93,7 +95,11 @@ def _nats(counts: Floats) -> Floats:
     return np.asarray(-(counts * np.log(np.where(shares > 0, shares, 1))).sum(axis=-1))
 
 
-def round_cut(below: float, above: float, is_whole: bool) -> float:
+def cuts_at(values: Floats, starts: Sequence[int], is_whole: bool) -> tuple[float, ...]:
+    return tuple(_round_cut(float(values[at - 1]), float(values[at]), is_whole) for at in starts)
+
+
+def _round_cut(below: float, above: float, is_whole: bool) -> float:
     """A short number near the middle of two neighbouring values, which still separates them."""
     middle, slack = below / 2 + above / 2, above / 4 - below / 4
     digits = -math.ceil(math.log10(slack or above - below)) - 1

@@ -11,13 +11,16 @@ _BAND_ENDS = (6, 10, 16, 20)  # night, morning peak, daytime, evening peak, even
 _BANDS = ("00:00 to 05:59", "06:00 to 09:59", "10:00 to 15:59", "16:00 to 19:59", "20:00 to 23:59")
 
 
+def part_names(name: str) -> list[str]:
+    return [f"{name} {part}" for part in ("month", "weekday", "time of day")]
+
+
 def date_parts(name: str, column: "pd.Series[Any]") -> dict[str, Any]:
-    """The month, weekday and time of day of a datetime column."""
-    return {
-        f"{name} month": _states(column.dt.month - 1, _MONTHS, column),
-        f"{name} weekday": _states(column.dt.weekday, _WEEKDAYS, column),
-        f"{name} time of day": _bands(column.dt.hour, column),
-    }
+    month, weekday = (
+        _states(column.dt.month - 1, _MONTHS, column),
+        _states(column.dt.weekday, _WEEKDAYS, column),
+    )
+    return dict(zip(part_names(name), (month, weekday, _bands(column.dt.hour, column))))
 
 
 def time_of_day(column: "pd.Series[Any]") -> Any:

@@ -163,5 +163,4 @@ def _cuts(
                 f"Cannot bin {tally.name!r} by {choice!r}; give 'quantile', 'kmeans', "
                 "'mdl' (which needs a target), a number of bins or a list of cuts."
             )
-    ends = values.tolist()
-    return tuple(binning.round_cut(ends[at - 1], ends[at], tally.is_whole) for at in starts)
+    return binning.cuts_at(values, starts, tally.is_whole)

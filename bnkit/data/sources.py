@@ -49,8 +49,8 @@ class Source:
 
         `weights` and each leading column hold a value for every row, or name a column that does.
         """
-        extra = {name: self._values(values) for name, values in (leading or {}).items()}
-        weight = None if weights is None else self._values(weights)
+        extra = {name: self.values(values) for name, values in (leading or {}).items()}
+        weight = None if weights is None else self.values(weights)
         wanted = set(self.names if names is None else names)
         if isinstance(weights, str):
             wanted.discard(self.column(weights))
@@ -71,7 +71,7 @@ class Source:
     def _position(self, typed: Any) -> int:
         return Lookup(self.names).require(typed, "column")
 
-    def _values(self, values: Any) -> "int | pd.Series[Any]":
+    def values(self, values: Any) -> "int | pd.Series[Any]":
         """The position of a named column, or the values as a column of the right length."""
         if isinstance(values, str):
             return self._position(values)

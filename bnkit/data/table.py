@@ -13,7 +13,7 @@ from bnkit.data.dates import date_parts, time_of_day
 from bnkit.data.rows import Block
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError, BnkitTypeError, notify
-from bnkit.kernels.compiler import Floats
+from bnkit.kernels.compiler import Floats, Ints
 from bnkit.labels import Lookup, listing
 from bnkit.threads import in_parallel
 
@@ -146,3 +146,9 @@ def row_weights(weights: Any, rows: int) -> Floats:
         row = valid.argmin()
         raise BnkitError(f"Weights must be zero or more, but row {row + 1} has {checked[row]}.")
     return checked
+
+
+def numbered_groups(ids: Any) -> Ints:
+    """A number from 0 for each row's group. A row with no id is a group of its own."""
+    numbers = pd.factorize(ids)[0]
+    return np.where(numbers < 0, numbers.max() + (numbers < 0).cumsum(), numbers)

@@ -1,7 +1,9 @@
 """Class probabilities from networks in which the class is a parent of every attribute."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from bnkit.data.variable import Variable
 from bnkit.kernels.compiler import Codes, Floats, Ints
 from bnkit.kernels.entries import in_lanes, softmax, sum_entries
 from bnkit.kernels.families import Families
+from bnkit.labels import plain
 from bnkit.network.mixture import Mixture, mixed
 from bnkit.network.network import BayesianNetwork
 
@@ -80,6 +83,18 @@ class Predictor:
     @cached_property
     def network(self) -> BayesianNetwork | Mixture:
         return mixed([term.network for term in self.terms if not term.is_auxiliary])
+
+    def with_unknown(self, codes: Mapping[str, Iterable[Any]]) -> Self:
+        """A copy whose variables take these values as gaps."""
+
+        def marked(network: BayesianNetwork) -> BayesianNetwork:
+            schema = [
+                replace(v, unknown=(*v.unknown, *map(plain, codes.get(v.name, ()))))
+                for v in network.schema
+            ]
+            return BayesianNetwork(schema, network.plan, network.tables, network.support)
+
+        return replace(self, terms=tuple(replace(t, network=marked(t.network)) for t in self.terms))
 
     def scores(self, codes: Codes) -> Floats:
         """(rows, classes) log probabilities, up to a constant for each row."""

@@ -16,12 +16,11 @@ _RULES_AT_ONCE = 2048
 def design_effects(found: Found, data: Transactions, groups: Ints) -> Floats:
     """For each rule, the number of its rows that are worth one independent row.
 
-    This is Kish's design effect for groups that share their outcome. A group of -1 stands alone.
+    This is Kish's design effect for groups that share their outcome.
     """
     block: Block = next(iter(data.rows.blocks))
     chunk = block.chunk(slice(None))
     weights = chunk.amounts * (chunk.codes[0] >= 0) if data.catalogue.has_target else chunk.amounts
-    groups = np.where(groups < 0, groups.max() + 1 + np.arange(len(groups)), groups)
     order = np.argsort(groups, kind="stable")
     groups, weights = groups[order], weights[order]
 

@@ -1,6 +1,6 @@
 """Tables and baskets as rows of items."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -9,7 +9,9 @@ import numpy as np
 
 from bnkit.data.batches import InMemory
 from bnkit.data.rows import Block, Rows
-from bnkit.data.table import row_weights
+from bnkit.data.schema import Schema
+from bnkit.data.sources import Source
+from bnkit.data.table import numbered_groups, row_weights
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError, BnkitTypeError, LimitError
 from bnkit.kernels.compiler import Floats, Ints
@@ -17,6 +19,7 @@ from bnkit.kernels.families import Families
 from bnkit.labels import Label, plain
 
 MAX_BASKET_ITEMS = 32_767
+_GROUP = "\0group"
 
 Item = tuple[str, Label]
 
@@ -97,3 +100,40 @@ class Transactions:
         variables = tuple(Variable(name, (True,)) for name in names)
         catalogue = Catalogue(variables, counts, rows.weight, has_target=False)
         return cls(catalogue, rows, np.zeros(lengths.max(), np.int64), counts[:, None])
+
+
+def read_transactions(
+    source: Source,
+    target: str | None,
+    columns: Collection[str] | None,
+    weights: Any,
+    group: Any,
+    schema: Schema,
+) -> tuple[Transactions, Ints | None]:
+    """A table's items, and the number of each row's group."""
+    roles = {source.column(role) for role in (target, group) if isinstance(role, str | int)}
+    chosen = (
+        source.names
+        if columns is None
+        else map(source.column, [columns] if isinstance(columns, str) else columns)
+    )
+    causes = [name for name in chosen if name not in roles]
+    if not causes:
+        raise BnkitError("There is no column for the antecedents of rules.")
+    target = None if target is None else source.column(target)
+    leading = ({} if target is None else {target: target}) | (
+        {} if group is None else {_GROUP: group}
+    )
+    tables, groups = source.tables(causes, weights, leading), None
+    if group is not None:
+        if source.length is None:
+            raise BnkitError(
+                "`group` needs the table in memory, since a group may span its pieces."
+            )
+        _, codes = next(iter(tables)).columns[_GROUP].coded()
+        groups = numbered_groups(np.where(codes < 0, np.nan, codes))
+        tables = tables.map(lambda table: table.without(_GROUP))
+    rows = schema.encode(tables, target)
+    if target is not None:
+        rows.variables[0].require_classes()
+    return Transactions.of_rows(rows, target is not None), groups

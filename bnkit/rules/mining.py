@@ -10,15 +10,12 @@ import numpy as np
 from bnkit.data.schema import Bins, Missing, Schema
 from bnkit.data.sources import Source
 from bnkit.errors import BnkitError, notify
-from bnkit.kernels.compiler import Ints
 from bnkit.rules.apriori import MAX_RULES, Apriori, Search
 from bnkit.rules.grouping import design_effects
-from bnkit.rules.items import Transactions
+from bnkit.rules.items import Transactions, read_transactions
 from bnkit.rules.measures import search_space
 from bnkit.rules.ruleset import RuleSet
 from bnkit.rules.thresholds import AUTO_LEVEL, Threshold, by_class, settled
-
-_GROUP = "\0group"
 
 
 def mine_rules(
@@ -68,7 +65,7 @@ def mine_rules(
         data, groups = Transactions.of_baskets(table, sample_weight), None
     else:
         schema = Schema(bins, categorical, missing)
-        data, groups = _transactions(
+        data, groups = read_transactions(
             Source.of(table), target, columns, sample_weight, group, schema
         )
     support = by_class(min_support, "auto", data, "min_support")
@@ -109,38 +106,3 @@ def mine_dimensions(
     return {
         name: mine_rules(source, target, columns=own, **options) for name, own in groups.items()
     }
-
-
-def _transactions(
-    source: Source,
-    target: str | None,
-    columns: Collection[str] | None,
-    weights: Any,
-    group: Any,
-    schema: Schema,
-) -> tuple[Transactions, Ints | None]:
-    roles = {source.column(role) for role in (target, group) if isinstance(role, str | int)}
-    chosen = (
-        source.names
-        if columns is None
-        else map(source.column, [columns] if isinstance(columns, str) else columns)
-    )
-    causes = [name for name in chosen if name not in roles]
-    if not causes:
-        raise BnkitError("There is no column for the antecedents of rules.")
-    target = None if target is None else source.column(target)
-    leading = ({} if target is None else {target: target}) | (
-        {} if group is None else {_GROUP: group}
-    )
-    tables, groups = source.tables(causes, weights, leading), None
-    if group is not None:
-        if source.length is None:
-            raise BnkitError(
-                "`group` needs the table in memory, since a group may span its pieces."
-            )
-        groups = next(iter(tables)).columns[_GROUP].coded()[1].astype(np.int64)
-        tables = tables.map(lambda table: table.without(_GROUP))
-    rows = schema.encode(tables, target)
-    if target is not None:
-        rows.variables[0].require_classes()
-    return Transactions.of_rows(rows, target is not None), groups

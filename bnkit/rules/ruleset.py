@@ -14,8 +14,9 @@ from bnkit.kernels.compiler import Floats, Ints
 from bnkit.kernels.itemsets import Found
 from bnkit.labels import Lookup
 from bnkit.rules.items import Catalogue, Item
-from bnkit.rules.measures import Measures
+from bnkit.rules.measures import Measures, wilson_interval
 
+_SURE = 0.999  # stricter than the intervals shown, since the top of many rules is lucky
 _VARIED = 200  # the strongest rules of a consequent, among which `top` seeks variety
 
 
@@ -185,7 +186,10 @@ class RuleSet(Drawable):
         The surest come first: by the low end of the confidence interval. A rule waits its turn if
         it is not surely better than a simpler one, or shares two items with one ahead of it.
         """
-        low = self.measures.confidence_interval[0]
+        measures = self.measures
+        low, _ = wilson_interval(
+            measures.confidence, measures.cover / measures.design_effect, _SURE
+        )
         order = np.lexsort((self.lengths, -low, low <= self.found.simpler, self.found.consequents))
         ranks = np.empty(len(self), np.int64)
         for own in np.split(order, np.flatnonzero(np.diff(self.found.consequents[order])) + 1):

@@ -16,7 +16,7 @@ from bnkit.tables.raw import joined
 from bnkit.tables.stats19_codes import code_book, current_name, decode, gap_codes
 from bnkit.tables.writing import csv_text
 
-DIMENSIONS: dict[str, tuple[str, ...]] = {
+STATS19_DIMENSIONS: dict[str, tuple[str, ...]] = {
     "driver": ("sex_of_driver", "age_of_driver", "vehicle_left_hand_drive"),
     "vehicle": ("vehicle_type", "skidding_and_overturning", "first_point_of_impact"),
     "road": ("speed_limit", "road_surface_conditions", "junction_detail"),
@@ -101,9 +101,11 @@ def _without_repeats(table: pd.DataFrame, path: PathLike) -> pd.DataFrame:
 
 
 def _holds_vehicles(table: pd.DataFrame) -> bool:
-    return not {"vehicle_reference", *DIMENSIONS["driver"], *DIMENSIONS["vehicle"]}.isdisjoint(
-        table
-    )
+    return not {
+        "vehicle_reference",
+        *STATS19_DIMENSIONS["driver"],
+        *STATS19_DIMENSIONS["vehicle"],
+    }.isdisjoint(table)
 
 
 def _join(

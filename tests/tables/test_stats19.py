@@ -5,7 +5,7 @@ import pytest
 
 from bnkit.errors import BnkitError, BnkitWarning
 from bnkit.tables.reading import read_table
-from bnkit.tables.stats19 import DIMENSIONS, read_stats19, stats19_csv
+from bnkit.tables.stats19 import STATS19_DIMENSIONS, read_stats19, stats19_csv
 from bnkit.tables.stats19_codes import code_book, current_name
 
 COLLISIONS = "collision_index,collision_severity,first_road_class A,3,1 B,1,3 C,2,2"
@@ -183,7 +183,7 @@ def test_west_yorkshire_has_its_counted_totals(west_yorkshire):
     assert severities == {"Slight": 5274, "Serious": 2011, "Fatal": 70}
     assert west_yorkshire["age_of_driver"].isna().sum() == 1475
     assert (west_yorkshire["vehicle_type"] == "Car").sum() == 5678
-    assert {name for names in DIMENSIONS.values() for name in names} <= set(west_yorkshire)
+    assert {name for names in STATS19_DIMENSIONS.values() for name in names} <= set(west_yorkshire)
 
 
 def test_a_written_table_reads_back_the_same(west_yorkshire, tmp_path):

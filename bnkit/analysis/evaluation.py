@@ -1,0 +1,123 @@
+"""Comparing estimators on held-out rows."""
+
+import logging
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bnkit.analysis.estimators import fitted
+from bnkit.analysis.metrics import BASELINE, Evaluation, Predictions
+from bnkit.analysis.splits import random_splits, time_split
+from bnkit.data.schema import Schema
+from bnkit.data.sources import Source
+from bnkit.data.table import as_frame, numbered_groups, row_weights
+from bnkit.data.variable import Variable
+from bnkit.errors import BnkitError, BnkitWarning
+from bnkit.kernels.compiler import Ints
+
+
+def evaluate(
+    estimators: Mapping[str, Any] | Iterable[Any],
+    X: Any,
+    y: Any,
+    *,
+    folds: int = 5,
+    holdout: float | None = None,
+    groups: Any = None,
+    time: Any = None,
+    test_from: Any = None,
+    sample_weight: Any = None,
+    seed: int = 0,
+) -> Evaluation:
+    """Fit each estimator anew on every training part, and score it beside the class prior.
+
+    Parameters
+    ----------
+    estimators : {name: estimator}, or a list
+        Ours or scikit-learn's. A bare scikit-learn estimator gets one-hot states and standardised
+        numbers.
+    y, groups, time, sample_weight : a column of `X`, or a value for each row
+        A named column is no feature. Rows of a group stay on one side. Whole weights are counts,
+        whose units are split across the folds.
+    folds, holdout
+        Stratified folds or, if `holdout` is given, one test part of that share.
+    time, test_from
+        Train on the earlier rows and test on the later: from `test_from`, or the last `holdout`.
+    """
+    if holdout is not None and not 0 < holdout < 1:
+        raise BnkitError(f"holdout must lie between 0 and 1, not {holdout}.")
+    X, (y, groups, time, sample_weight) = _take_roles(as_frame(X), y, groups, time, sample_weight)
+    target, labels = _classes(y)
+    y = pd.Series(target.decode(labels), name=y.name)
+    weights = np.ones(len(X)) if sample_weight is None else row_weights(sample_weight, len(X))
+    crashes = None if groups is None else numbered_groups(groups)
+    if time is None:
+        splits = random_splits(labels, weights, crashes, folds, holdout, seed)
+    else:
+        splits = [time_split(time, weights, crashes, holdout, test_from)]
+    splits = [split for split in splits if split[labels >= 0].any()]
+    if not splits or any(not (weights - split)[labels >= 0].any() for split in splits):
+        raise BnkitError("The split leaves no rows to train on, or none to test on.")
+
+    models = _named(estimators)
+    parts: dict[str, list[Predictions]] = {name: [] for name in [BASELINE, *models]}
+    tested = [np.flatnonzero(split * (labels >= 0)) for split in splits]
+    for number, (split, test) in enumerate(zip(splits, tested), 1):
+        kept = weights - split
+        train = np.flatnonzero(kept)
+        counts = np.bincount(labels + 1, kept, len(target.states) + 1)[1:]
+        prior = np.tile(counts / counts.sum(), (len(test), 1))
+        parts[BASELINE].append(Predictions(prior, prior.argmax(axis=1)))
+        rows = X.iloc[train], y.iloc[train], None if sample_weight is None else kept[train]
+        for name, estimator in models.items():
+            logging.getLogger("bnkit").info("Testing %s, part %d of %d", name, number, len(splits))
+            model = fitted(estimator, *rows, None if crashes is None else crashes[train])
+            parts[name].append(_predictions(model, X.iloc[test], target))
+    rows_tested = np.concatenate(tested)
+    return Evaluation(
+        X,
+        target,
+        rows_tested,
+        labels[rows_tested],
+        np.concatenate([split[test] for split, test in zip(splits, tested)]),
+        np.repeat(np.arange(len(tested)), [len(test) for test in tested]),
+        {name: Predictions(*map(np.concatenate, zip(*own))) for name, own in parts.items()},
+    )
+
+
+def _take_roles(frame: pd.DataFrame, *roles: Any) -> tuple[pd.DataFrame, list[Any]]:
+    """Each role as a Series, and the frame without the columns that they name."""
+    source = Source.of(frame)
+    found = [None if role is None else source.values(role) for role in roles]
+    named = [role for role in found if isinstance(role, int)]
+    series = [frame.iloc[:, role] if isinstance(role, int) else role for role in found]
+    return frame.drop(columns=frame.columns[named]), series
+
+
+def _classes(y: "pd.Series[Any]") -> tuple[Variable, Ints]:
+    name = "class" if y.name is None else str(y.name)
+    rows = Schema().encode(Source.of(y.to_frame(name)).tables(), name)
+    rows.variables[0].require_classes()
+    return rows.variables[0], next(iter(rows.blocks)).columns[0].astype(np.int64)
+
+
+def _named(estimators: Any) -> dict[str, Any]:
+    if isinstance(estimators, Mapping):
+        return dict(estimators)
+    listed = [estimators] if hasattr(estimators, "fit") else estimators
+    return {" ".join(repr(estimator).split()).removesuffix("()"): estimator for estimator in listed}
+
+
+def _predictions(model: Any, X: pd.DataFrame, target: Variable) -> Predictions:
+    with warnings.catch_warnings(action="ignore", category=BnkitWarning):  # unseen states are usual
+        own = model.predict_proba(X) if hasattr(model, "predict_proba") else None
+        chosen = model.decide(own) if hasattr(model, "decide") else model.predict(X)
+    kinds, labels = pd.factorize(chosen)
+    decisions = target.encode(list(labels))[kinds].astype(np.int64)
+    probabilities = np.eye(len(target.states))[decisions]
+    if own is not None:
+        probabilities[:, target.encode(list(model.classes_))] = own
+    return Predictions(probabilities, decisions)

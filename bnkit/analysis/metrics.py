@@ -1,0 +1,162 @@
+"""Held-out predictions, and every figure that follows from them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from bnkit.data.variable import Variable
+from bnkit.kernels.compiler import Floats, Ints
+from bnkit.labels import Lookup
+
+BASELINE = "Class prior"
+_FLOOR = 1e-15  # on a probability, in the log loss
+
+
+class Predictions(NamedTuple):
+    probabilities: Floats
+    decisions: Ints
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evaluation:
+    """The folds' predictions, pooled. A row whose count was split is there once for each fold."""
+
+    X: pd.DataFrame
+    target: Variable
+    rows: Ints  # positions in X
+    truth: Ints
+    weights: Floats
+    folds: Ints
+    predictions: dict[str, Predictions]
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """A row for each model. Balanced accuracy and AUC are means over the classes."""
+        means = self.by_class.groupby(level="model", sort=False).mean()
+        table = pd.DataFrame({name: self._scores(name) for name in self.predictions}).T
+        table.insert(2, "balanced_accuracy", means["sensitivity"])
+        table.insert(3, "auc", means["auc"])
+        return table.rename_axis("model")
+
+    @cached_property
+    def by_class(self) -> pd.DataFrame:
+        """A row for each (model, class). The `balanced_` columns are what `costs="balanced"` gives."""
+        shares = np.maximum(self.predictions[BASELINE].probabilities, _FLOOR)
+        tables = {}
+        for name, (probabilities, decisions) in self.predictions.items():
+            balanced = self._rates((probabilities / shares).argmax(axis=1))
+            columns = self._rates(decisions) | {"auc": self._aucs(probabilities)}
+            columns |= {
+                f"balanced_{rate}": balanced[rate] for rate in ("sensitivity", "specificity")
+            }
+            tables[name] = pd.DataFrame(columns, self.target.index)
+        return pd.concat(tables, names=["model", "class"])
+
+    @property
+    def best(self) -> str:
+        """The model of least log loss, the baseline aside."""
+        return str(self.scores["log_loss"].drop(BASELINE).idxmin())
+
+    def confusion(self, model: str) -> pd.DataFrame:
+        """True classes down, and predicted classes across."""
+        index = self.target.index
+        return pd.DataFrame(
+            self._confusion(self._of(model).decisions),
+            index.rename("true"),
+            index.rename("predicted"),
+        )
+
+    def calibration(self, model: str, bins: int = 10) -> pd.DataFrame:
+        """For each class, bands of about equal weight: the mean prediction and what really happened."""
+        tables = {}
+        for code, predicted in enumerate(self._of(model).probabilities.T):
+            edges = np.quantile(
+                predicted, np.arange(1, bins) / bins, weights=self.weights, method="inverted_cdf"
+            )
+            bands = np.searchsorted(edges, predicted)
+            rows, expected, seen = (
+                np.bincount(bands, self.weights * x) for x in (1, predicted, self.truth == code)
+            )
+            sums = pd.DataFrame({"predicted": expected, "observed": seen})[rows > 0]
+            tables[self.target.states[code]] = sums.div(rows[rows > 0], axis=0).assign(
+                rows=rows[rows > 0]
+            )
+        return pd.concat(tables, names=["class", "band"])
+
+    def held_out(self, model: str) -> pd.DataFrame:
+        """Each tested row's fold, weight, true and predicted class, and probabilities."""
+        probabilities, decisions = self._of(model)
+        columns: dict[str, Any] = {"fold": self.folds, "weight": self.weights}
+        columns |= {
+            "true": self.target.decode(self.truth),
+            "predicted": self.target.decode(decisions),
+        }
+        columns |= {f"P({state})": own for state, own in zip(self.target.states, probabilities.T)}
+        return pd.DataFrame(columns, self.X.index[self.rows]).iloc[
+            np.argsort(self.rows, kind="stable")
+        ]
+
+    def misclassified(self, model: str) -> pd.DataFrame:
+        """The rows that the model got wrong, with their attributes."""
+        table = pd.concat(
+            [self.X.iloc[np.sort(self.rows)], held_out := self.held_out(model)], axis=1
+        )
+        return table[(held_out["true"] != held_out["predicted"]).to_numpy()]
+
+    def __repr__(self) -> str:
+        sensitivity = self.by_class["sensitivity"].unstack(sort=False).add_prefix("finds ")
+        return self.scores.join(sensitivity).round(4).to_string()
+
+    def _of(self, model: str) -> Predictions:
+        return list(self.predictions.values())[
+            Lookup(list(self.predictions)).require(model, "model")
+        ]
+
+    def _scores(self, model: str) -> dict[str, float]:
+        probabilities, decisions = self.predictions[model]
+        own = probabilities[np.arange(len(self.truth)), self.truth]
+        squares = (probabilities**2).sum(axis=1) - 2 * own + 1
+        by_row = {
+            "log_loss": -np.log(np.maximum(own, _FLOOR)),
+            "accuracy": decisions == self.truth,
+            "brier": squares / 2 if probabilities.shape[1] == 2 else squares,
+            "mean_deviation": 1 - own,
+        }
+        return {
+            name: float(np.average(values, weights=self.weights)) for name, values in by_row.items()
+        }
+
+    def _confusion(self, decisions: Ints) -> Floats:
+        classes = len(self.target.states)
+        cells = np.bincount(self.truth * classes + decisions, self.weights, classes**2)
+        return cells.reshape(classes, classes).astype(float)
+
+    def _rates(self, decisions: Ints) -> dict[str, Floats]:
+        confusion = self._confusion(decisions)
+        hits, rows, calls = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+        with np.errstate(invalid="ignore"):
+            specificity = 1 - (calls - hits) / (rows.sum() - rows)
+            return {
+                "rows": rows,
+                "sensitivity": hits / rows,
+                "specificity": specificity,
+                "precision": hits / calls,
+            }
+
+    def _aucs(self, probabilities: Floats) -> Floats:
+        """One class against the rest. Only rows of one fold are paired, since folds differ in their priors."""
+        wins, pairs = np.zeros((2, probabilities.shape[1]))
+        for fold in np.unique(self.folds):
+            own = self.folds == fold
+            truth, weights = self.truth[own], self.weights[own]
+            for code, predicted in enumerate(probabilities[own].T):
+                ranks = pd.factorize(predicted, sort=True)[0]
+                positive, negative = (
+                    np.bincount(ranks, weights * side) for side in (truth == code, truth != code)
+                )
+                wins[code] += positive @ (negative.cumsum() - negative / 2)
+                pairs[code] += positive.sum() * negative.sum()
+        return np.asarray(wins / np.where(pairs > 0, pairs, np.nan))

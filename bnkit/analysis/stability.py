@@ -1,0 +1,66 @@
+"""Which arcs survive when the rows are drawn again."""
+
+import logging
+from collections import Counter
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+from bnkit.data.sources import Source
+from bnkit.data.table import as_frame, numbered_groups, row_weights
+from bnkit.errors import BnkitError
+from bnkit.network.distribution import distribution_of
+
+
+def arc_stability(
+    learner: Any, table: Any, target: str | None = None, *, resamples: int = 100,
+    group: str | None = None, sample_weight: str | None = None, seed: int = 0,
+) -> pd.DataFrame:  # fmt: skip
+    """How often each arc comes back in bootstrap samples of the rows, or of whole groups.
+
+    `learner` is a classifier, with `target`, or a function from a table to a network, such as
+    `learn_network`. `stability` counts the arc in either direction, and `direction` is the share
+    of those that ran from `parent` to `child`. `sample_weight` names a column of counts.
+    """
+    frame, rng = as_frame(table), np.random.default_rng(seed)
+    if resamples < 1 or (hasattr(learner, "fit") and target is None):
+        raise BnkitError("Stability needs at least one resample and, for a classifier, a target.")
+    source = Source.of(frame)
+    roles = {
+        role: frame.columns[source.names.index(source.column(role))]
+        for role in (group, sample_weight)
+        if role
+    }
+    units = numbered_groups(frame[roles[group]]) if group else np.arange(len(frame))
+    weights = row_weights(frame[roles[sample_weight]], len(frame)) if sample_weight else None
+    frame = frame.drop(columns=list(roles.values()))
+
+    seen: Counter[tuple[str, str]] = Counter()
+    for number in range(resamples):
+        logging.getLogger("bnkit").info("Resample %d of %d", number + 1, resamples)
+        times = np.bincount(
+            rng.integers(units.max() + 1, size=units.max() + 1), minlength=units.max() + 1
+        )[units]
+        if weights is None:
+            sample, options = frame.iloc[np.repeat(np.arange(len(frame)), times)], {}
+        else:
+            drawn = (
+                weights * times
+                if group
+                else rng.multinomial(round(weights.sum()), weights / weights.sum())
+            )
+            sample, options = frame, {"sample_weight": drawn}
+        model = (
+            clone(learner).fit(sample, target, **options)
+            if hasattr(learner, "fit")
+            else learner(sample, **options)
+        )
+        seen.update(distribution_of(model).edges)
+    rows = []
+    for parent, child in dict.fromkeys([*seen, *(arc[::-1] for arc in seen)]):
+        either = seen[parent, child] + seen[child, parent]
+        rows.append((parent, child, min(either / resamples, 1), seen[parent, child] / either))
+    result = pd.DataFrame(rows, columns=["parent", "child", "stability", "direction"])
+    return result.sort_values(["stability", "direction"], ascending=False, ignore_index=True)
