@@ -43,6 +43,8 @@ from .network.mixture import Mixture as Mixture
 from .network.network import BayesianNetwork as BayesianNetwork
 from .network.strength import arc_strengths as arc_strengths
 from .network.strength import credible_interval as credible_interval
+from .report.outputs import rules_csv as rules_csv
+from .report.outputs import write_study as write_study
 from .report.pictures import draw as draw
 from .report.pictures import draw_difference as draw_difference
 from .rules.mining import mine_dimensions as mine_dimensions
