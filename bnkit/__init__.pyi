@@ -43,6 +43,14 @@ from .network.mixture import Mixture as Mixture
 from .network.network import BayesianNetwork as BayesianNetwork
 from .network.strength import arc_strengths as arc_strengths
 from .network.strength import credible_interval as credible_interval
+from .report.charts.factors import plot_elbow as plot_elbow
+from .report.charts.factors import plot_factors as plot_factors
+from .report.charts.factors import plot_tornado as plot_tornado
+from .report.charts.models import plot_calibration as plot_calibration
+from .report.charts.models import plot_history as plot_history
+from .report.charts.models import plot_scores as plot_scores
+from .report.charts.rules import plot_rules as plot_rules
+from .report.charts.rules import plot_thresholds as plot_thresholds
 from .report.outputs import rules_csv as rules_csv
 from .report.outputs import write_study as write_study
 from .report.pictures import draw as draw

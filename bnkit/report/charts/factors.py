@@ -1,0 +1,126 @@
+"""Charts of one column at a time: its values' risks, its swing, and its natural bins."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from bnkit.files import PathLike
+from bnkit.graph.drawing.lettering import percent, printable
+from bnkit.graph.drawing.palette import BLUE, BORDER, LINE
+from bnkit.report.charts.axes import (
+    DASHED,
+    PLOT_HEIGHT,
+    RING,
+    ROW,
+    as_count,
+    as_percent,
+    plot_panel,
+    row_column,
+    row_labels,
+    row_panel,
+)
+from bnkit.report.charts.chart import MARGIN, WIDTH, Chart, charting
+from bnkit.report.charts.inputs import chosen_class, require_most, require_table
+from bnkit.rules.ruleset import describe
+
+_TOP, _FOOT = 16, 22  # points above and below the rows
+
+
+def plot_factors(
+    factors: pd.DataFrame, label: Any = None, path: PathLike | None = None, *, most: int = 18
+) -> Chart:
+    """A class's share of the rows with each value, from the table of `single_factors`.
+
+    Of more than `most` values, it shows those whose intervals lie highest and lowest, so that one
+    row of one does not lead. `label` defaults to the rarest class.
+    """
+    columns = ["factor", "value", "class", "count", "rows", "share", "probability", "low", "high"]
+    require_table(factors, "single_factors", [*columns, "lift"])
+    require_most(most)
+    bases = (factors["probability"] / factors["lift"]).groupby(factors["class"], sort=False).max()
+    rates = bases.fillna(0).to_dict()
+    label, colour = chosen_class(rates, label)
+    own, base = factors[factors["class"] == label].reset_index(drop=True), rates[label]
+    highest = own.nlargest(most - most // 3, "low")
+    shown = pd.concat([highest, own.drop(highest.index).nsmallest(most // 3, "high")])
+    shown = shown.sort_values("probability", ascending=False, kind="stable")
+
+    subtitle = (
+        f"Lines are 95% intervals, grey if they include the overall {percent(base)} (dashed)."
+    )
+    if len(shown) < len(own):
+        subtitle += f" These are the {len(shown)} of {len(own):,} values most surely high or low."
+    title, height = f"Share of rows that are {label}, by value", _TOP + ROW * len(shown) + _FOOT
+    with charting(title, subtitle, height, path) as chart:
+        names = [describe([item]) for item in zip(shown["factor"], shown["value"])]
+        axes = row_panel(chart, row_labels(chart, names, _TOP, 165), 318, _TOP, len(shown))
+        rows, is_clear = np.arange(len(shown)), (shown["low"] > base) | (shown["high"] < base)
+        colours = np.where(is_clear, colour, LINE).tolist()
+        axes.axvline(base, **DASHED)
+        axes.hlines(rows, shown["low"], shown["high"], colours)
+        axes.scatter(shown["probability"], rows, c=colours, zorder=3)
+        axes.set_xlim(0, min(1.02, 1.05 * max(shown["high"].max(), base)))
+        as_percent(axes.xaxis, 4)
+        counts = [f"{count:,.0f} of {n:,.0f}" for count, n in zip(shown["count"], shown["rows"])]
+        for x, heading, cells in (
+            (356, "Share", [*map(percent, shown["probability"])]),
+            (450, "Rows", counts),
+            (WIDTH - MARGIN, "Of all", [*map(percent, shown["share"])]),
+        ):
+            row_column(chart, x, _TOP, heading, cells, ha="right", size=8)
+    return chart
+
+
+def plot_tornado(
+    influence: pd.DataFrame, label: Any = None, path: PathLike | None = None, *, most: int = 15
+) -> Chart:
+    """How far each variable alone can move a class's probability, from the table of `influence`.
+
+    It shows the `most` widest swings. `label` defaults to the rarest class.
+    """
+    columns = ["variable", "class", "baseline", "low", "high", "low_state", "high_state"]
+    require_table(influence, "influence", columns)
+    require_most(most)
+    rates = dict(zip(influence["class"], influence["baseline"]))
+    label, colour = chosen_class(rates, label)
+    own, base = influence[influence["class"] == label], rates[label]
+    shown = own.iloc[np.argsort((own["low"] - own["high"]).to_numpy(), kind="stable")[:most]]
+
+    subtitle = f"From the unweighted network. With nothing known it is {percent(base)} (dashed)."
+    if len(shown) < len(own):
+        subtitle += f" These are the {len(shown)} widest of {len(own):,}."
+    title = f"How far one column moves the probability of {label}"
+    with charting(title, subtitle, _TOP + ROW * len(shown) + _FOOT, path) as chart:
+        left = row_labels(chart, list(shown["variable"]), _TOP, 110)
+        axes, rows = row_panel(chart, left + 122, 370, _TOP, len(shown)), np.arange(len(shown))
+        for end, heading, x, fill in (
+            ("low", "Lowest", left, BORDER),
+            ("high", "Highest", 378, colour),
+        ):
+            axes.hlines(rows, base, shown[end], fill, linewidth=11)
+            row_column(chart, x + 30, _TOP, "", [*map(percent, shown[end])], ha="right", size=8)
+            states = [*map(printable, shown[f"{end}_state"])]
+            row_column(chart, x + 36, _TOP, f"{heading} at", states, room=84, lines=2, size=7.5)
+        axes.axvline(base, **DASHED)
+        as_percent(axes.xaxis, 4)
+    return chart
+
+
+def plot_elbow(curve: pd.DataFrame, path: PathLike | None = None) -> Chart:
+    """The squared error of k-means against the number of bins, from the table of `elbow_curve`."""
+    require_table(curve, "elbow_curve", ["squared_error", "cuts", "is_elbow"])
+    chosen = curve[curve["is_elbow"]]
+    subtitle = " ".join(
+        f"The ring marks the elbow: k = {k}"
+        + (f", cut at {', '.join(f'{cut:g}' for cut in cuts)}." if len(cuts) else ".")
+        for k, cuts in chosen["cuts"].items()
+    )
+    with charting("Error left by k bins", subtitle, PLOT_HEIGHT, path) as chart:
+        axes = plot_panel(chart, "Bins, k", "Squared error")
+        axes.plot(curve.index, curve["squared_error"], "o-", color=BLUE, clip_on=False)
+        axes.plot(chosen.index, chosen["squared_error"], clip_on=False, **RING)
+        axes.set_ylim(bottom=0)
+        as_count(axes.xaxis, 12)
+        axes.yaxis.set_major_formatter("{x:,g}")
+    return chart
