@@ -9,11 +9,12 @@ from bnkit.graph.drawing.arcs import Arc
 from bnkit.graph.drawing.beliefs import Belief
 from bnkit.graph.drawing.items import draw_items
 from bnkit.graph.drawing.lettering import counted
+from bnkit.graph.drawing.network import draw_network
 from bnkit.graph.drawing.overlay import draw_overlay
-from bnkit.graph.drawing.palette import class_colours
 from bnkit.graph.drawing.picture import Picture
-from bnkit.graph.drawing.rules import USUAL_RULES, Rule, by_consequent, choose, rules_of
+from bnkit.graph.drawing.rules import USUAL_RULES, Rule, choose, colours_of, rules_of
 from bnkit.graph.drawing.sheet import Sheet
+from bnkit.graph.drawing.structure import structure_of
 from bnkit.graph.model import Graph, drawable
 
 
@@ -41,9 +42,11 @@ def draw(
         sheet.note(summary)
     if beliefs is not None and graph.data["model"].get("target"):
         sheet.note("The bars come from the unweighted network, not from the classifier's weights.")
-    consequents = by_consequent(every)
-    colours = dict(zip(consequents, class_colours(len(consequents))))
-    draw_overlay(sheet, graph, chosen, colours, beliefs or {}, stability)
+    structure = structure_of(sheet, graph, chosen, beliefs or {}, stability)
+    if chosen:
+        draw_overlay(sheet, structure, chosen, colours_of(every))
+    else:
+        draw_network(sheet, structure)
     return sheet.finish()
 
 

@@ -30,11 +30,9 @@ def by_strength(sheet: Sheet, strengths: Mapping[Arc, float], is_mixture: bool) 
     meaning = (
         "Line: two variables are linked"
         if is_mixture
-        else "Arrow: a direct association, not always a cause"
+        else "Arrow: a direct link, not always a cause"
     )
-    sheet.explain(
-        line_swatch(palette.LINE, 4), f"{meaning}. Wider is stronger, up to {bits(strongest)}"
-    )
+    sheet.explain(line_swatch(palette.LINE, 4), f"{meaning}. Widest: {bits(strongest)}")
     ends = {"dir": "none"} if is_mixture else {}
     return {arc: pen(own / max(strongest, 1e-9)) | ends for arc, own in strengths.items()}
 

@@ -3,6 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from bnkit.graph.drawing.arcs import Arc
@@ -18,15 +19,10 @@ class Arrangement(NamedTuple):
     layers: dict[str, int]
 
 
-def arrange(
-    names: Sequence[str], arcs: Collection[Arc], size: tuple[float, float], across: bool
-) -> Arrangement:
-    """For boxes of about this (width, height). With `across`, arcs must run left to right."""
+def arrange(names: Sequence[str], arcs: Collection[Arc], size: tuple[float, float]) -> Arrangement:
+    """For Graphviz's layered layout, of boxes of about this (width, height)."""
     layers = _layers(names, arcs)
-    depth, breadth = (
-        max(layers.values(), default=0) + 1,
-        max(Counter(layers.values()).values(), default=1),
-    )
+    depth, breadth = max(layers.values()) + 1, max(Counter(layers.values()).values())
     width, height = size[0] + _GAPS[0], size[1] + _GAPS[1]
 
     def misfit(ratio: float) -> float:
@@ -34,7 +30,7 @@ def arrange(
 
     sideways = misfit(depth * width / (breadth * height))
     downwards = misfit(breadth * width / (depth * (height + _GAPS[1])))
-    across = across or sideways <= downwards
+    across = sideways <= downwards
     rows = math.sqrt(len(names) * width / height / _PAGE)
     room = max(4, math.ceil(rows if across else len(names) / max(rows, 1)))  # boxes in a layer
 
@@ -54,7 +50,7 @@ def arrange(
     loose = [name for name in names if not degree[name]]
     length = max(depth, math.ceil(len(loose) / room))
     chains = [loose[start : start + length] for start in range(0, len(loose), length)]
-    spacers = [pair for chain in chains for pair in zip(chain, chain[1:])]
+    spacers = [pair for chain in chains for pair in pairwise(chain)]
     layers |= {name: layer for chain in chains for layer, name in enumerate(chain)}
     return Arrangement("LR" if across else "TB", spans, spacers, layers)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bnkit.graph.drawing import palette
 from bnkit.graph.drawing.lettering import percent, printable, width_of, wrapped
 from bnkit.graph.drawing.markup import SMALL, cell, strip, table, text
-from bnkit.graph.drawing.sheet import Sheet, box_swatch, line_swatch
+from bnkit.graph.drawing.sheet import Sheet, box_swatch
 from bnkit.labels import Label
 
 _MOST_BARS = 10
@@ -57,10 +57,9 @@ class Belief(NamedTuple):
 
 def bar_cells(sheet: Sheet, belief: Belief, bars: list[Bar], node: str) -> list[str]:
     """A cell for each bar, with the port and the SVG id of its row."""
-    sheet.explain(line_swatch(palette.BLUE, 8), "Probability of the state, given the evidence")
     sheet.explain(
-        line_swatch(palette.LINE, 3),
-        "Its probability before any evidence; + and − give the change in points",
+        cell(_gauges(0.7, 0.4, length=30)),
+        "Probability with the evidence (blue), without it (grey), and the change (+, −)",
     )
     if belief.observed:
         sheet.explain(box_swatch(palette.OBSERVED), "Evidence: a state that is taken as known")
@@ -79,16 +78,25 @@ def bar_cells(sheet: Sheet, belief: Belief, bars: list[Bar], node: str) -> list[
     ]
 
 
-def gauge(share: float, colour: str, height: int, track: str | None = palette.TRACK) -> str:
-    filled = math.ceil(round(_LENGTH * share, 6))
-    return strip([(filled, colour), (_LENGTH - filled, track)], height)
+def gauge(
+    share: float, colour: str, height: int, track: str = palette.TRACK, length: int = _LENGTH
+) -> str:
+    filled = math.ceil(round(length * share, 6))
+    return strip([(filled, colour), (length - filled, track)], height)
+
+
+def _gauges(share: float, prior: float, length: int = _LENGTH) -> str:
+    rows = [
+        gauge(share, palette.BLUE, 8, length=length),
+        gauge(prior, palette.LINE, 3, length=length),
+    ]
+    return table(rows, width=length, height=11, fixedsize="true")
 
 
 def _row(bar: Bar, width: int) -> str:
-    gauges = [gauge(bar.share, palette.BLUE, 8), gauge(bar.prior, palette.LINE, 3, None)]
     return (
         text(bar.label, size=_SIZE, wrap=_WRAP, width=width, padding=1)
-        + cell(table(gauges, width=_LENGTH, height=11, fixedsize="true"))
+        + cell(_gauges(bar.share, bar.prior))
         + text(percent(bar.share), size=_SIZE, align="right", width=_NUMBER + 4, padding=1)
         + text(bar.change, size=SMALL, colour=palette.MUTED, align="right", width=_NUMBER - 4)
     )

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from bnkit.graph.drawing import palette
-from bnkit.graph.drawing.beliefs import Belief, bar_cells, gauge
+from bnkit.graph.drawing.beliefs import Bar, Belief, bar_cells, gauge
 from bnkit.graph.drawing.lettering import percent
 from bnkit.graph.drawing.markup import SMALL, box, cell, table, text
 from bnkit.graph.drawing.rules import Item
@@ -21,45 +22,49 @@ class Box:
     relevance: float | None = None  # to the class, as a share of the most relevant variable's
     outcomes: Mapping[Item, tuple[str, float]] = field(default_factory=dict)  # colour, usual share
 
-    def label(self, sheet: Sheet, node: str) -> tuple[str, dict[Item, str]]:
-        """The node's label, and the DOT port of each item."""
-        rows: list[str] = []
-        ports = {item: "name" for item in self.items if item.is_bare}
-        if self.belief is not None:
-            codes = pinned_codes(self.belief, self.items)
-            bars = self.belief.bars(codes.values())
-            rows = bar_cells(sheet, self.belief, bars, node)
-            row_of = {bar.code: row for row, bar in enumerate(bars)}
-            ports |= {item: f"p{row_of[code]}" for item, code in codes.items()}
-        for item in self.items:
-            if item not in ports:
-                ports[item] = f"p{len(rows)}"
-                rows.append(self._chip(item, ports[item]))
+    @cached_property
+    def ports(self) -> dict[Item, str]:
+        """The row of each item: its state's belief bar, or else one of its own beneath them."""
+        rows = {bar.code: row for row, bar in enumerate(self.bars)}
+        ports = {item: f"p{rows[code]}" for item, code in self._codes.items()}
+        return ports | {item: f"c{row}" for row, item in enumerate(self.items) if item not in ports}
+
+    @cached_property
+    def bars(self) -> list[Bar]:
+        return [] if self.belief is None else self.belief.bars(self._codes.values())
+
+    @property
+    def known(self) -> list[Item]:
+        """The items that the evidence settles."""
+        observed = list(self.belief.observed) if self.belief else []
+        return [item for item, code in self._codes.items() if observed == [code]]
+
+    def label(self, sheet: Sheet, node: str) -> str:
+        rows = [] if self.belief is None else bar_cells(sheet, self.belief, self.bars, node)
+        rows += [self._chip(item) for item in self.items if item not in self._codes]
         outline = {"border": 2, "color": palette.INK} if self.is_class else {}
-        label = box([self._heading(), *rows], **outline)
-        return label, {item: f"{node}:{port}" for item, port in ports.items()}
+        if len(rows) == 1 and self.items and self.items[0].is_bare and not self.belief:
+            return box([cell(table(rows), port="name")])
+        return box([self._heading(is_bold=bool(rows) or self.is_class), *rows], **outline)
 
-    def _heading(self) -> str:
-        has_rows = bool(self.items or self.belief)
+    @cached_property
+    def _codes(self) -> dict[Item, int]:
+        """The items that have a belief bar. Rules that were cut elsewhere have none."""
+        states = Lookup(self.belief.states if self.belief else ())
+        return {item: code for item in self.items if (code := states.find(item.state)) is not None}
+
+    def _heading(self, is_bold: bool) -> str:
         size = 14 if self.is_class else 12
-        align = "left" if has_rows or self.relevance is not None else "center"
-        rows = [text(self.name, size=size, bold=has_rows or self.is_class, align=align)]
+        rows = [text(self.name, size=size, bold=is_bold, align="center", padding=1)]
         if self.relevance is not None:
-            meter = table([gauge(self.relevance, palette.INK, 4)], align="left")
-            rows.append(cell(meter, cellpadding=2, align="left"))
-        return cell(table(rows), port="name")
+            rows.append(gauge(self.relevance, palette.INK, 4))
+        return cell(table(rows, cellspacing=1), port="name")
 
-    def _chip(self, item: Item, port: str) -> str:
+    def _chip(self, item: Item) -> str:
+        name, port = item.variable if item.is_bare else item.state, self.ports[item]
         if item not in self.outcomes:
-            return text(item.state, size=11, padding=3, bgcolor=palette.CHIP, port=port)
+            return text(name, size=11, padding=3, bgcolor=palette.CHIP, port=port, align="center")
         colour, share = self.outcomes[item]
         usual = text(f"{percent(share)} of all rows", size=SMALL, colour=palette.MUTED, padding=0)
-        lines = table([text(item.state, bold=True, padding=0), usual], cellspacing=2)
-        look = {"bgcolor": palette.tint(colour), "border": 1, "color": colour}
-        return cell(lines, cellpadding=4, port=port, **look)
-
-
-def pinned_codes(belief: Belief, items: Sequence[Item]) -> dict[Item, int]:
-    """The position of each item among the states. Rules that were cut elsewhere have none."""
-    states = Lookup(belief.states)
-    return {item: code for item in items if (code := states.find(item.state)) is not None}
+        lines = table([text(name, bold=True, padding=0), usual], cellspacing=2)
+        return cell(lines, cellpadding=5, port=port, bgcolor=palette.tint(colour))

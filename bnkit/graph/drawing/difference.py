@@ -5,9 +5,10 @@ from bnkit.graph.drawing import palette
 from bnkit.graph.drawing.arcs import Arc, Looks
 from bnkit.graph.drawing.boxes import Box
 from bnkit.graph.drawing.lettering import counted
-from bnkit.graph.drawing.network import draw_box, draw_network, hub_of
+from bnkit.graph.drawing.network import draw_network
 from bnkit.graph.drawing.picture import Picture
 from bnkit.graph.drawing.sheet import Sheet, line_swatch, require_room
+from bnkit.graph.drawing.structure import Structure, hub_of
 from bnkit.graph.model import Graph
 
 
@@ -37,10 +38,8 @@ def draw_difference(first: Graph, second: Graph, titles: tuple[str, str]) -> Pic
     for title, kept, lacking in zip(titles, (own_names, other_names), (other_names, own_names)):
         if alone := sorted({*kept} - {*lacking}):
             sheet.note(f"Variables only in {title}: {', '.join(alone)}.")
-    if hub is not None:
-        draw_box(sheet, Box(hub, is_class=True))
-        names.remove(hub)
-    draw_network(sheet, [Box(name) for name in names], looks, hub, names)
+    boxes = {name: Box(name, is_class=name == hub) for name in names}
+    draw_network(sheet, Structure(boxes, looks, hub, [name for name in names if name != hub]))
     return sheet.finish()
 
 

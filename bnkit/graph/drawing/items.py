@@ -1,15 +1,19 @@
 """An item network: the conditions of many rules, joined where they share a rule."""
 
+from functools import partial
+
 from bnkit.graph.drawing import palette
 from bnkit.graph.drawing.arcs import pen
+from bnkit.graph.drawing.board import Board
+from bnkit.graph.drawing.columns import neighbours_in, untangled
 from bnkit.graph.drawing.lettering import counted
-from bnkit.graph.drawing.markup import SMALL, box, text
+from bnkit.graph.drawing.markup import SIZE, SMALL, box, cell, table, text
 from bnkit.graph.drawing.picture import Picture
-from bnkit.graph.drawing.rules import items_of
+from bnkit.graph.drawing.rules import Item, items_of
 from bnkit.graph.drawing.sheet import Sheet, box_swatch, line_swatch
 from bnkit.graph.model import Graph
 
-_MOST_ITEMS, _MOST_LINES = 18, 32
+_MOST_ITEMS, _MOST_LINES = 16, 32
 
 
 def draw_items(graph: Graph) -> Picture:
@@ -23,29 +27,36 @@ def draw_items(graph: Graph) -> Picture:
     scope = " for {} = {}".format(*consequents[0]) if len(consequents) == 1 else ""
     sheet = Sheet(f"The conditions of {counted(description['rules'], 'rule')}{scope}")
     sheet.note(
-        f"Showing the commonest {len(shown)} of {counted(len(counts), 'condition')}, "
-        f"and the strongest {len(lines)} of {counted(len(pairs), 'line')} between them."
+        f"Showing {len(shown)} of {counted(len(counts), 'condition')} and {len(lines)} of "
+        f"{counted(len(pairs), 'line')} between them, the commonest first."
     )
-    picture = sheet.picture
-    picture.engine = "neato"
-    picture.attr(layout="neato", overlap="vpsc", sep="+22", esep="+6", splines="true")
-    for id in shown:
-        item, is_common = items[id], 2 * counts[id] >= counts[shown[0]]
-        fill = palette.tint(palette.BLUE) if is_common else palette.WHITE
-        meaning = "One of the commonest conditions" if is_common else "A less common condition"
-        sheet.explain(box_swatch(fill), f"{meaning}, with the number of rules that it is in")
-        rows = [] if item.is_bare else [text(item.variable, size=SMALL, align="center", padding=0)]
-        name = item.variable if item.is_bare else item.state
-        rows.append(text(name, bold=True, align="center", wrap=170, padding=1))
-        tally = counted(counts[id], "rule")
-        rows.append(text(tally, size=SMALL, colour=palette.MUTED, align="center", padding=0))
-        picture.node(sheet.id(id), box(rows, bgcolor=fill), **sheet.mark(id, "item"))
+    ring = untangled(shown, neighbours_in(line[:2] for line in lines))
+    labels = {sheet.id(id): _label(sheet, items[id], counts[id], counts[shown[0]]) for id in ring}
+    board = Board(sheet, labels)
+    board.ring(list(labels))
+    sheet.picture.attr(splines="line", outputorder="edgesfirst")
+    for id in ring:
+        board.node(sheet.id(id), **sheet.mark(sheet.id(id), items[id], "item"))
     for source, target, _, data in lines:
         most = lines[0].data["rules"]
-        look = pen((data["rules"] / most) ** 2) | {"dir": "none", "len": "2.4"}
-        picture.edge(sheet.id(source), sheet.id(target), **look)
+        look = pen((data["rules"] / most) ** 2) | {"dir": "none", "color": palette.LINE + "b0"}
+        sheet.picture.edge(sheet.id(source), sheet.id(target), **look)
         sheet.explain(
             line_swatch(palette.LINE, 4),
-            f"Two conditions share rules. Wider is more, up to {counted(most, 'rule')}",
+            f"Two conditions are in the same rules. Widest: {counted(most, 'rule')}",
         )
     return sheet.finish()
+
+
+def _label(sheet: Sheet, item: Item, rules: int, most: int) -> str:
+    is_common = 2 * rules >= most
+    fill = palette.tint(palette.BLUE) if is_common else palette.WHITE
+    meaning = (
+        "A common condition" if is_common else "A condition under half as common as the top one"
+    )
+    sheet.explain(box_swatch(fill), meaning)
+    line = partial(text, align="center", wrap=170, padding=0, size=SMALL)
+    rows = [] if item.is_bare else [line(item.variable)]
+    rows.append(line(item.variable if item.is_bare else item.state, bold=True, size=SIZE))
+    rows.append(line(f"in {counted(rules, 'rule')}", colour=palette.MUTED))
+    return box([cell(table(rows, cellspacing=2))], bgcolor=fill)

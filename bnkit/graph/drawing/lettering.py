@@ -31,7 +31,7 @@ def width_of(text: str, size: float) -> float:
 
 
 def wrapped(text: str, size: float, width: float, most: int = _MOST_LINES) -> list[str]:
-    """Lines that break between words where they can. Text past the last line becomes an ellipsis."""
+    """Lines that break between words where they can. Text past the last becomes an ellipsis."""
     lines = [""]
     for word in _WORDS.findall(text):
         is_whole = most > 1 and width_of(word, size) <= width

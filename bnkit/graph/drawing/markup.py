@@ -33,6 +33,7 @@ def text(
         _tag("font", content, {"point-size": size, "color": colour}),
         width=max(width, needed),
         cellpadding=padding,
+        align=align,
         **attributes,
     )
 
@@ -49,8 +50,16 @@ def table(rows: Iterable[str], **attributes: object) -> str:
 
 def box(rows: Iterable[str], **attributes: object) -> str:
     """A node's whole label."""
-    outline = {"border": 1, "color": BORDER, "bgcolor": WHITE, "style": "rounded", "cellspacing": 3}
+    outline = {"border": 1, "color": BORDER, "bgcolor": WHITE, "style": "rounded", "cellspacing": 4}
     return f"<{table(rows, **outline | attributes)}>"
+
+
+def widened(label: str, width: int) -> str:
+    """A box at this width. Graphviz stretches no rows to fill a table, so the first is set too."""
+    inner = width - 12  # less the thickest border and the spacing
+    return label.replace("<table", f'<table width="{width}"', 1).replace(
+        "<td", f'<td width="{inner}"', 1
+    )
 
 
 def strip(parts: Iterable[tuple[int, str | None]], height: int) -> str:

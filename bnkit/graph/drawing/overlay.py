@@ -1,134 +1,127 @@
-"""A network, rules, or the one laid over the other."""
+"""Rules, alone or over a network. It reads left to right: variables, rules, outcomes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from statistics import fmean
 
-from bnkit.graph.drawing import palette
-from bnkit.graph.drawing.arcs import Arc, add_stability, by_strength
-from bnkit.graph.drawing.beliefs import Belief
+from bnkit.graph.drawing.arcs import Arc
+from bnkit.graph.drawing.board import Board, End, Point, written
 from bnkit.graph.drawing.boxes import Box
-from bnkit.graph.drawing.cards import draw_cards
-from bnkit.graph.drawing.lettering import bits, counted
-from bnkit.graph.drawing.markup import strip
-from bnkit.graph.drawing.network import draw_box, draw_network, hub_of
+from bnkit.graph.drawing.cards import card, explain_cards
+from bnkit.graph.drawing.columns import columns_beside, neighbours_in
+from bnkit.graph.drawing.network import FRAME, HUB_ARC, frame_caption
 from bnkit.graph.drawing.rules import Item, Rule, by_consequent
-from bnkit.graph.drawing.sheet import Sheet, require_room
-from bnkit.graph.model import Graph
+from bnkit.graph.drawing.sheet import Sheet
+from bnkit.graph.drawing.structure import Structure
 
-MOST_ATTRIBUTES = 60
+_ARCS, _BOWS, _TIES, _ARROWS, _MARGIN = 100, 65, 150, 70, 16  # the room for each, in points
+_DOT = {"dir": "back", "arrowtail": "dot", "arrowsize": "0.7"}
 
 
 def draw_overlay(
-    sheet: Sheet,
-    graph: Graph,
-    rules: Sequence[Rule],
-    colours: Mapping[Item, str],
-    beliefs: Mapping[str, Belief],
-    stability: Mapping[Arc, float] | None,
+    sheet: Sheet, structure: Structure, rules: Sequence[Rule], colours: Mapping[Item, str]
 ) -> None:
-    model = graph.data.get("model", {})
-    strengths = {
-        (edge.source, edge.target): edge.data.get("strength", 0.0)
-        for edge in graph.edges_of("dependency")
-    }
-    conditions = _by_variable(graph, [item for rule in rules for item in rule.antecedent])
-    of_rules_alone = {node.id for node in graph.nodes_of("variable") if "tables" not in node.data}
-    linked = {name for arc in strengths for name in arc}
-    names = [
-        node.id
-        for node in graph.nodes_of("variable")
-        if node.id in conditions or node.id in linked or node.id not in of_rules_alone
-    ]
-    target = model.get("target")
-    hub = hub_of(names, strengths, target) if target or stability is None else None
-    relevance = {child: own for (parent, child), own in strengths.items() if parent == hub}
-    needed = {*conditions, *(name for name, belief in beliefs.items() if belief.observed)}
-    hidden = _least_relevant(sheet, relevance, needed)
-    names = [name for name in names if name not in hidden]
-    strengths = {
-        arc: own for arc, own in strengths.items() if arc[0] != hub and hidden.isdisjoint(arc)
-    }
-    require_room(len(names) + len(rules))
-    looks = by_strength(sheet, strengths, is_mixture=_is_mixture(graph))
-    require_room(0, len(looks))
-    if stability is not None:
-        add_stability(sheet, looks, stability)
+    groups = by_consequent(rules)
+    outcomes = _outcomes(sheet, structure, groups, colours)
+    subjects = {sheet.id(name): box for name, box in structure.boxes.items()}
+    variables = {node: box for node, box in subjects.items() if node not in outcomes}
+    cards = {sheet.id(rule.id): rule for own in groups.values() for rule in own}
+    arcs = [(sheet.id(parent), sheet.id(child)) for parent, child in structure.looks]
 
-    most = max(relevance.values(), default=0) or 1
-    boxes = {
-        name: Box(
-            name,
-            conditions.get(name, ()),
-            beliefs.get(name),
-            is_class=name in (hub, target),
-            relevance=relevance[name] / most if name in relevance else None,
-        )
-        for name in names
-    }
-    if relevance:
-        sheet.explain(
-            strip([(18, palette.INK), (12, palette.TRACK)], 4),
-            f"How much the variable adds about {hub}, up to {bits(max(relevance.values()))}",
-        )
-    hub_box = None if hub is None else boxes.pop(hub)
-    framed = [name for name in boxes if name in relevance]
-    outcomes, ports = _draw_outcomes(sheet, graph, rules, colours, hub_box)
-    before = sheet.id(rules[0].id) if rules else None
-    ports |= draw_network(sheet, list(boxes.values()), looks, hub, framed, before)
-    if rules:
-        draw_cards(sheet, rules, colours, ports, outcomes)
+    known = {item for box in variables.values() for item in box.known}
+    explain_cards(sheet, groups, colours, known)
+    labels = {node: box.label(sheet, node) for node, box in (variables | outcomes).items()}
+    labels |= {node: card(rule, colours[rule.consequent], known) for node, rule in cards.items()}
+    starts, stops = _ports(variables), _ports(outcomes)
+    headings = [(node, "name") for arc in arcs for node in arc]
+    board = Board(sheet, labels, [*starts.values(), *stops.values(), *headings])
+    right = board.stack(dict.fromkeys(cards, 0), _TIES, 1)
+    board.stack(dict.fromkeys(outcomes, 0), right + _ARROWS, 1)
+    left = _stack_network(board, list(variables), [*map(sheet.id, _in_rules(cards.values()))], arcs)
+
+    for node, box in (variables | outcomes).items():
+        board.node(node, **sheet.mark(node, box, "variable" if node in subjects else "outcome"))
+    for (arc, look), (tail, head) in zip(structure.looks.items(), arcs):
+        board.join((tail, "name"), (head, "name"), look | sheet.mark(sheet.id(arc), arc, "arc"), 6)
+    for node, rule in cards.items():
+        board.node(node, **sheet.mark(node, rule, "rule"))
+        line = {"color": colours[rule.consequent], "penwidth": "1.3", "class": f"tie of{node}"}
+        for item in rule.antecedent:
+            board.join(starts[item], (node, None), line | _DOT)
+        board.join((node, None), stops[rule.consequent], line | {"arrowsize": "0.8"})
+    hub = structure.hub
+    if hub is None or not structure.framed:
+        return
+    if sheet.id(hub) in outcomes and len(structure.framed) == len(variables):
+        _draw_frame(sheet, board, hub, list(variables), left)
+    else:
+        sheet.note(f"{hub} is also linked to every variable with a black bar.")
 
 
-def _is_mixture(graph: Graph) -> bool:
-    members = graph.data.get("model", {}).get("members", [])
-    return sum(not member["auxiliary"] for member in members) > 1
+def _ports(boxes: Mapping[str, Box]) -> dict[Item, End]:
+    return {item: (node, port) for node, box in boxes.items() for item, port in box.ports.items()}
 
 
-def _least_relevant(sheet: Sheet, relevance: Mapping[str, float], needed: set[str]) -> set[str]:
-    ranked = sorted(relevance, key=lambda name: (name not in needed, -relevance[name]))
-    hidden = set(ranked[MOST_ATTRIBUTES:]) - needed
-    if hidden:
-        sheet.note(
-            f"Showing the {len(ranked) - len(hidden):,} most informative "
-            f"of {counted(len(ranked), 'attribute')}."
-        )
-    return hidden
+def _outcomes(
+    sheet: Sheet,
+    structure: Structure,
+    groups: Mapping[Item, list[Rule]],
+    colours: Mapping[Item, str],
+) -> dict[str, Box]:
+    """The hub moves to the right. Another outcome gets a second box, so rules read one way."""
+    looks = {item: (colours[item], own[0].base) for item, own in groups.items()}
+    boxes = {}
+    for name in dict.fromkeys(item.variable for item in groups):
+        items = [item for item in groups if item.variable == name]
+        is_linked = any(name in arc for arc in structure.looks)
+        if name == structure.hub and not structure.boxes[name].items and not is_linked:
+            boxes[sheet.id(name)] = replace(structure.boxes[name], items=items, outcomes=looks)
+        else:
+            boxes[sheet.id((name,))] = Box(name, items, is_class=True, outcomes=looks)
+    return boxes
 
 
-def _draw_outcomes(
-    sheet: Sheet, graph: Graph, rules: Sequence[Rule], colours: Mapping[Item, str], hub: Box | None
-) -> tuple[dict[Item, str], dict[Item, str]]:
-    """Draw the hub and the rules' outcomes. Return the ports of outcomes, and of conditions.
-
-    Any variable but the hub gets a second box as an outcome, so that all rules read one way.
-    """
-    looks = {item: (colours[item], own[0].base) for item, own in by_consequent(rules).items()}
-    outcomes: dict[str, list[Item]] = {}
-    for item in looks:
-        outcomes.setdefault(item.variable, []).append(item)
-    ports: dict[Item, str] = {}
-    of_hub: dict[Item, str] = {}
-    if hub is not None:
-        items = list(dict.fromkeys([*outcomes.pop(hub.name, []), *hub.items]))
-        of_hub = draw_box(sheet, replace(hub, items=items, outcomes=looks))
-    for name, items in outcomes.items():
-        node = sheet.id(("outcome", name, None))
-        label, own = Box(name, items, is_class=True, outcomes=looks).label(sheet, node)
-        sheet.picture.node(node, label)
-        ports |= own
-    with sheet.picture.subgraph(graph_attr={"rank": "sink"}) as last:
-        for node in dict.fromkeys(port.split(":")[0] for port in (of_hub | ports).values()):
-            last.node(node)
-    return of_hub | ports, of_hub
+def _in_rules(rules: Iterable[Rule]) -> list[str]:
+    """The variables in the rules' conditions, each as near as may be to its own rules."""
+    places: dict[str, list[int]] = {}
+    for place, rule in enumerate(rules):
+        for item in rule.antecedent:
+            places.setdefault(item.variable, []).append(place)
+    return sorted(places, key=lambda name: fmean(places[name]))
 
 
-def _by_variable(graph: Graph, items: Sequence[Item]) -> dict[str, list[Item]]:
-    """Each variable's items, in the order of its states."""
-    grouped: dict[str, list[Item]] = {}
-    for item in dict.fromkeys(items):
-        grouped.setdefault(item.variable, []).append(item)
-    for node in graph.nodes_of("variable"):
-        if node.id in grouped:
-            places = {state: place for place, state in enumerate(node.data["states"])}
-            grouped[node.id].sort(key=lambda item: places.get(item.state, len(places)))
-    return grouped
+def _stack_network(
+    board: Board, nodes: Sequence[str], first: Sequence[str], arcs: Sequence[Arc]
+) -> float:
+    """Stack the variables leftwards from the `first`, and return the left edge of them all."""
+    places, neighbours = board.places, neighbours_in(arcs)
+    heights = {node: places[node].height for node in nodes}
+    column, *others = columns_beside(first, heights, neighbours)
+    spare = 2 * board.reach(places.keys() - nodes, 1) - sum(heights[node] for node in column)
+    edge = board.stack(dict.fromkeys(column, 0), 0, -1, min(45, max(12, spare / len(column))))
+    for further in others:
+        beside = {node: [n for n in neighbours[node] if n in column] for node in further}
+        wishes = {
+            n: fmean([places[o].centre.imag for o in own] or [0]) for n, own in beside.items()
+        }
+        edge, column = board.stack(wishes, edge - (_ARCS if arcs else _MARGIN), -1, 14), further
+    has_bows = any(parent in column and child in column for parent, child in arcs)
+    return edge - _BOWS * has_bows
+
+
+def _draw_frame(sheet: Sheet, board: Board, hub: str, framed: Sequence[str], left: float) -> None:
+    """A frame round the variables, and the hub's one arc to it, which passes over the rules."""
+    top, bottom = board.reach(framed, 1) + _MARGIN, board.reach(framed, -1) - _MARGIN
+    corners = complex(left - _MARGIN, bottom), complex(_MARGIN, top)
+    with sheet.picture.subgraph(name="cluster_frame") as frame:
+        frame.attr(bb=",".join(map(written, corners)), label="", **FRAME)
+        for node in framed:
+            frame.node(node)
+    over = board.reach(board.places, 1) + 3 * _MARGIN
+    start, stop = board.places[sheet.id(hub)].corner(0, 1), complex(corners[0].real / 2, top)
+    up, down = complex(start.real, over), complex(stop.real, over)
+    path: list[Point] = [start]
+    for corner, before, after in ((up, up - 14j, up - 14), (down, down + 14, down - 14j)):
+        path += [path[-1], before, before, corner, corner, after]
+    caption = {"label": frame_caption(hub), "lp": written((up + down) / 2 + 13j)}
+    board.curve(sheet.id(hub), framed[0], [*path, path[-1], stop + 12j, stop], HUB_ARC | caption)

@@ -20,11 +20,11 @@ _LAYOUT = threading.Lock()  # Graphviz keeps its state in globals
 
 
 class Picture(graphviz.Digraph):  # type: ignore[misc]
-    """`subjects` maps the id of each SVG group to the Graph node, or the arc, that it shows."""
+    """`subjects` maps the id of each SVG group to the Box, Rule, Item or arc that it shows."""
 
     def __init__(self, *arguments: Any, **settings: Any) -> None:
         super().__init__(*arguments, **settings)
-        self.subjects: dict[str, str | tuple[str, str]] = {}
+        self.subjects: dict[str, object] = {}
 
     def write(self, path: PathLike) -> None:
         kind = format_of(path)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from bnkit.graph.drawing.palette import class_colours
 from bnkit.graph.model import Graph
 from bnkit.labels import Label
 
@@ -64,6 +65,11 @@ def by_consequent(rules: Iterable[Rule]) -> dict[Item, list[Rule]]:
     for rule in sorted(rules, key=lambda rule: rule.data["rank"]):
         groups[rule.consequent].append(rule)
     return dict(sorted(groups.items(), key=lambda group: round(group[1][0].base, 12)))
+
+
+def colours_of(rules: Iterable[Rule]) -> dict[Item, str]:
+    consequents = by_consequent(rules)
+    return dict(zip(consequents, class_colours(len(consequents))))
 
 
 def choose(rules: Sequence[Rule], each: int | None, total: int) -> tuple[list[Rule], str]:

@@ -4,12 +4,13 @@ from itertools import zip_longest
 from typing import Any
 
 from bnkit.errors import LimitError
+from bnkit.graph.drawing.lettering import width_of
 from bnkit.graph.drawing.markup import SIZE, SMALL, cell, strip, table, text
 from bnkit.graph.drawing.palette import BORDER, LINE, MUTED
 from bnkit.graph.drawing.picture import Picture
 
 MAX_NODES, MAX_ARCS = 2_000, 5_000
-_SWATCH, _COLUMN = 30, 400  # points
+_SWATCH, _COLUMN = 30, 430  # points
 
 
 class Sheet:
@@ -30,10 +31,10 @@ class Sheet:
             self._ids[subject] = f"n{len(self._ids)}"
         return self._ids[subject]
 
-    def mark(self, subject: str | tuple[str, str], kind: str) -> dict[str, str]:
+    def mark(self, id: str, subject: object, kind: str) -> dict[str, str]:
         """The attributes by which a page finds a node or an arc in the SVG."""
-        self.picture.subjects[self.id(subject)] = subject
-        return {"id": self.id(subject), "class": kind}
+        self.picture.subjects[id] = subject
+        return {"id": id, "class": kind}
 
     def note(self, sentence: str) -> None:
         self._notes.append(sentence)
@@ -43,10 +44,7 @@ class Sheet:
 
     def finish(self) -> Picture:
         rows = [text(self._title, size=17, bold=True, wrap=2 * _COLUMN)]
-        if self._notes:
-            rows += [
-                text(note, colour=MUTED, wrap=2.2 * _COLUMN, padding=1) for note in self._notes
-            ]
+        rows += [text(note, colour=MUTED, wrap=2 * _COLUMN, padding=1) for note in self._notes]
         if self._keys:
             rows += [cell(height=6), cell(self._legend())]
         rows.append(cell(height=14))
@@ -54,8 +52,11 @@ class Sheet:
         return self.picture
 
     def _legend(self) -> str:
+        # As wide as the lines above it, or Graphviz would pull swatches from their words.
+        above = max([width_of(self._title, 20), *(width_of(note, SIZE) for note in self._notes)])
+        width = round(min(above, 2 * _COLUMN) / min(len(self._keys), 2)) - _SWATCH
         keys = [
-            swatch + text(meaning, size=SIZE - 1, wrap=_COLUMN, padding=3)
+            swatch + text(meaning, size=SIZE - 1, wrap=_COLUMN, padding=3, width=width)
             for meaning, swatch in self._keys.items()
         ]
         half = (len(keys) + 1) // 2
@@ -63,7 +64,7 @@ class Sheet:
         return table(map("".join, pairs), cellspacing=2)
 
 
-def require_room(nodes: int, arcs: int = 0) -> None:
+def require_room(nodes: int = 0, arcs: int = 0) -> None:
     for count, limit, what in ((nodes, MAX_NODES, "nodes"), (arcs, MAX_ARCS, "arcs")):
         if count > limit:
             raise LimitError(
