@@ -1,14 +1,81 @@
-"""A study as one HTML page."""
+"""A study as one HTML page. The wording is in the templates."""
 
-from collections.abc import Sequence
+import math
+import re
+from collections.abc import Callable, Sequence
+from functools import cache
 
-from jinja2 import Environment, PackageLoader
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
+from bnkit.analysis.demo import DEMO_NOTE
+from bnkit.analysis.metrics import BASELINE
 from bnkit.analysis.study import Study
+from bnkit.graph.drawing import palette
+from bnkit.graph.drawing.lettering import counted, percent, printable
+from bnkit.report.charts.chart import Chart
+from bnkit.report.charts.factors import plot_factors, plot_tornado
+from bnkit.report.charts.models import plot_calibration
+from bnkit.report.charts.rules import plot_rules, plot_thresholds
+from bnkit.report.findings import Findings
+from bnkit.report.pictures import draw
 
 
-def report_html(study: Study, picture: str, source: str | None, notes: Sequence[str]) -> str:
-    templates = Environment(loader=PackageLoader("bnkit.report"), autoescape=True)
-    return templates.get_template("report.html").render(
-        study=study, picture=picture[picture.index("<svg") :], source=source, notes=notes
+def report_html(study: Study, combined: str, source: str | None, notes: Sequence[str]) -> str:
+    """`combined` is the SVG of the study's graph."""
+    found = Findings(study)
+    figures = {
+        "factors": _charted(plot_factors(study.factors, found.focus.label)),
+        "tornado": _charted(plot_tornado(study.influence, found.focus.label)),
+        "calibration": _charted(plot_calibration(study.evaluation)),
+        "network": _inline(draw(study.model).svg()),
+        "combined": _inline(combined),
+    }
+    if len(study.rules):
+        figures["rules"] = _charted(plot_rules(study.rules))
+    if len(study.mined):
+        figures["thresholds"] = _charted(plot_thresholds(study.rules))
+    page = _templates().get_template("report.html")
+    return page.render(
+        study=study,
+        found=found,
+        figures=figures,
+        target=printable(study.audit.target),
+        choices=getattr(study.model, "choices_", None),
+        source=source,
+        warnings=[note for note in notes if DEMO_NOTE in note],
+        notes=[note for note in notes if DEMO_NOTE not in note],
     )
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("bnkit.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.globals.update(BASELINE=BASELINE, palette=palette)
+    templates.filters.update(
+        label=printable,
+        counted=counted,
+        percent=_or_dash(percent),
+        whole=_or_dash("{:,.0f}".format),
+        fixed=_or_dash("{:.{}f}".format),
+    )
+    return templates
+
+
+def _or_dash(spell: Callable[..., str]) -> Callable[..., str]:
+    return lambda number, *options: "–" if math.isnan(number) else spell(number, *options)
+
+
+def _charted(chart: Chart) -> Markup:
+    return _inline(chart.image("svg").decode())
+
+
+def _inline(svg: str) -> Markup:
+    """Without its prologue, or the ids of its groups, which figures in one page would repeat."""
+    return Markup(re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :]))

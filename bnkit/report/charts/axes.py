@@ -11,7 +11,7 @@ from bnkit.graph.drawing.lettering import printable, width_of
 from bnkit.graph.drawing.palette import INK, MUTED
 from bnkit.report.charts.chart import MARGIN, SIZE, WIDTH, Chart
 
-ROW = 21  # points, which hold two lines
+ROW = 23  # points, which hold two lines
 PLOT_HEIGHT, KEY_LEFT = 215, WIDTH - 104
 DASHED: dict[str, Any] = {"color": INK, "linewidth": 0.8, "linestyle": (0, (4, 3))}
 RING: dict[str, Any] = {"marker": "o", "markersize": 11, "fillstyle": "none", "color": INK}
@@ -22,18 +22,22 @@ def plot_panel(
     chart: Chart, across: str, up: str, right: float = WIDTH - 2 * MARGIN, top: float = 0
 ) -> Axes:
     """A plot that fills PLOT_HEIGHT, with the names of its axes."""
-    left, height = 68, PLOT_HEIGHT - 42
+    left, height = 82, PLOT_HEIGHT - 42
     chart.write((left + right) / 2, top + PLOT_HEIGHT - 12, across, ha="center")
     chart.write(MARGIN + SIZE, top + 6 + height / 2, up, ha="center", rotation=90)
     return chart.panel(left, top + 6, right - left, height)
 
 
+def stripes(chart: Chart, top: float, rows: int) -> None:
+    for row in range(0, rows, 2):
+        chart.shade(top + ROW * row, ROW)
+
+
 def row_labels(chart: Chart, labels: Sequence[object], top: float, most: float) -> float:
     """Write the labels on striped rows, at most `most` points wide. Return where they end."""
     room = min(most, max(width_of(printable(label), SIZE) for label in labels) + 1)
+    stripes(chart, top, len(labels))
     for row, label in enumerate(labels):
-        if row % 2 == 0:
-            chart.stripe(top + ROW * row, ROW)
         chart.write(MARGIN, top + ROW * (row + 0.5), label, room, 2)
     return MARGIN + room + 10
 
@@ -50,7 +54,8 @@ def row_panel(chart: Chart, left: float, right: float, top: float, rows: int) ->
 def row_column(
     chart: Chart, x: float, top: float, heading: str, cells: Sequence[object], **look: Any
 ) -> None:
-    chart.write(x, top - 7, heading, color=MUTED, ha=look.get("ha", "left"))
+    if heading:
+        chart.write(x, top - 7, heading, color=MUTED, ha=look.get("ha", "left"))
     for row, cell in enumerate(cells):
         chart.write(x, top + ROW * (row + 0.5), cell, **look)
 

@@ -83,7 +83,7 @@ class Chart(Figure):
             spot = self._fraction(x, middle if "rotation" in look else middle + size / 3)
             self.text(*spot, part, family=families_for(part), rotation_mode="anchor", **look)
 
-    def stripe(self, top: float, height: float) -> None:
+    def shade(self, top: float, height: float) -> None:
         corner, size = self._fraction(4, top + height), (1 - 8 / WIDTH, height / self._whole)
         self.add_artist(Rectangle(corner, *size, facecolor=FRAME, zorder=-1))
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from bnkit.files import PathLike
-from bnkit.graph.drawing.lettering import percent, printable
-from bnkit.graph.drawing.palette import BLUE, BORDER, LINE
+from bnkit.graph.drawing.lettering import percent
+from bnkit.graph.drawing.palette import BLUE, BORDER, LINE, MUTED
 from bnkit.report.charts.axes import (
     DASHED,
     PLOT_HEIGHT,
@@ -19,10 +19,10 @@ from bnkit.report.charts.axes import (
     row_column,
     row_labels,
     row_panel,
+    stripes,
 )
 from bnkit.report.charts.chart import MARGIN, WIDTH, Chart, charting
 from bnkit.report.charts.inputs import chosen_class, require_most, require_table
-from bnkit.rules.ruleset import describe
 
 _TOP, _FOOT = 16, 22  # points above and below the rows
 
@@ -53,8 +53,12 @@ def plot_factors(
         subtitle += f" These are the {len(shown)} of {len(own):,} values most surely high or low."
     title, height = f"Share of rows that are {label}, by value", _TOP + ROW * len(shown) + _FOOT
     with charting(title, subtitle, height, path) as chart:
-        names = [describe([item]) for item in zip(shown["factor"], shown["value"])]
-        axes = row_panel(chart, row_labels(chart, names, _TOP, 165), 318, _TOP, len(shown))
+        stripes(chart, _TOP, len(shown))
+        row_column(
+            chart, MARGIN, _TOP - 5.5, "", list(shown["factor"]), room=175, size=7, color=MUTED
+        )
+        row_column(chart, MARGIN, _TOP + 4, "", list(shown["value"]), room=175)
+        axes = row_panel(chart, 180, 322, _TOP, len(shown))
         rows, is_clear = np.arange(len(shown)), (shown["low"] > base) | (shown["high"] < base)
         colours = np.where(is_clear, colour, LINE).tolist()
         axes.axvline(base, **DASHED)
@@ -64,8 +68,8 @@ def plot_factors(
         as_percent(axes.xaxis, 4)
         counts = [f"{count:,.0f} of {n:,.0f}" for count, n in zip(shown["count"], shown["rows"])]
         for x, heading, cells in (
-            (356, "Share", [*map(percent, shown["probability"])]),
-            (450, "Rows", counts),
+            (360, "Share", [*map(percent, shown["probability"])]),
+            (456, "Rows", counts),
             (WIDTH - MARGIN, "Of all", [*map(percent, shown["share"])]),
         ):
             row_column(chart, x, _TOP, heading, cells, ha="right", size=8)
@@ -99,9 +103,11 @@ def plot_tornado(
             ("high", "Highest", 378, colour),
         ):
             axes.hlines(rows, base, shown[end], fill, linewidth=11)
-            row_column(chart, x + 30, _TOP, "", [*map(percent, shown[end])], ha="right", size=8)
-            states = [*map(printable, shown[f"{end}_state"])]
-            row_column(chart, x + 36, _TOP, f"{heading} at", states, room=84, lines=2, size=7.5)
+            row_column(
+                chart, x + 30, _TOP, heading, [*map(percent, shown[end])], ha="right", size=8
+            )
+            states = list(shown[f"{end}_state"])
+            row_column(chart, x + 36, _TOP, "at", states, room=84, lines=2, size=7.5)
         axes.axvline(base, **DASHED)
         as_percent(axes.xaxis, 4)
     return chart
@@ -122,5 +128,5 @@ def plot_elbow(curve: pd.DataFrame, path: PathLike | None = None) -> Chart:
         axes.plot(chosen.index, chosen["squared_error"], clip_on=False, **RING)
         axes.set_ylim(bottom=0)
         as_count(axes.xaxis, 12)
-        axes.yaxis.set_major_formatter("{x:,g}")
+        axes.yaxis.set_major_formatter("{x:,.9g}")
     return chart

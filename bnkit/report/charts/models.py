@@ -64,7 +64,7 @@ def plot_calibration(
 
 
 def plot_scores(evaluation: Evaluation, path: PathLike | None = None) -> Chart:
-    """Each model's held-out scores beside the baseline's, and how much of the rarest class it finds."""
+    """Each model's held-out scores beside the baseline's, and its recall of the rarest class."""
     require_kind(evaluation, Evaluation, "evaluate")
     scores, (rarest, colour) = evaluation.scores, next(iter(_colours(evaluation).items()))
     by_class = evaluation.by_class
@@ -85,7 +85,7 @@ def plot_scores(evaluation: Evaluation, path: PathLike | None = None) -> Chart:
             chart.write(left, top - 11, heading, pitch - MARGIN, 2, color=MUTED)
             cells = ["–" if np.isnan(value) else spell(value) for value in values]
             row_column(chart, left, top, "", cells, size=8)
-            axes = row_panel(chart, left + 34, left + pitch - 12, top, count)
+            axes = row_panel(chart, left + 34, left + pitch - 18, top, count)
             fills = np.where(is_baseline, BORDER, fill).tolist()
             axes.barh(range(count), np.nan_to_num(values), 0.5, color=fills)
             axes.axvline(values[is_baseline][0], clip_on=False, **DASHED)

@@ -20,7 +20,7 @@ _MARKERS = "o^sDvP"  # so that classes differ in black and white too
 
 
 def plot_rules(rules: RuleSet, path: PathLike | None = None) -> Chart:
-    """Each rule's support and confidence, by class. Of thousands, those that overlap share a mark."""
+    """Each rule's support and confidence, by class. Of thousands, close ones share a mark."""
     require_kind(rules, RuleSet, "mine_rules")
     looks, support, confidence = _looks(rules), rules.measures.support, rules.measures.confidence
     classes = rules.found.consequents if rules.catalogue.has_target else np.zeros(len(rules), int)
