@@ -53,6 +53,8 @@ from .report.charts.rules import plot_rules as plot_rules
 from .report.charts.rules import plot_thresholds as plot_thresholds
 from .report.outputs import rules_csv as rules_csv
 from .report.outputs import write_study as write_study
+from .report.explorer.server import explore as explore
+from .report.explorer.server import exploring as exploring
 from .report.pictures import draw as draw
 from .report.pictures import draw_difference as draw_difference
 from .rules.mining import mine_dimensions as mine_dimensions
