@@ -35,10 +35,10 @@ def draw(
     graph = drawable(thing).to_picture(USUAL_RULES if rules is None else rules)
     if "item_network" in graph.data and not graph.data.keys() & {"model", "rules"}:
         return draw_items(graph)
-    sheet, every = Sheet(_title(graph)), rules_of(graph)
+    sheet, every = Sheet(title_of(graph)), rules_of(graph)
     total = graph.data.get("all_rules", len(every))
     chosen, summary = choose(every if among is None else among, rules, total)
-    if "rules" in graph.data:
+    if "rules" in graph.data and (rules != 0 or "model" not in graph.data):
         sheet.note(summary)
     if beliefs is not None and graph.data["model"].get("target"):
         sheet.note("The bars come from the unweighted network, not from the classifier's weights.")
@@ -50,7 +50,7 @@ def draw(
     return sheet.finish()
 
 
-def _title(graph: Graph) -> str:
+def title_of(graph: Graph) -> str:
     model, rules = graph.data.get("model"), graph.data.get("rules")
     target = (model or {}).get("target") or (rules or {}).get("target")
     subject = f" for {target}" if target else ""

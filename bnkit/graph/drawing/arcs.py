@@ -7,12 +7,18 @@ from collections.abc import Mapping
 from bnkit.graph.drawing import palette
 from bnkit.graph.drawing.lettering import bits
 from bnkit.graph.drawing.sheet import Sheet, line_swatch
+from bnkit.graph.model import Graph
 
 Arc = tuple[str, str]
 Looks = dict[Arc, dict[str, str]]  # DOT attributes
 
 _THINNEST, _THICKEST = 0.7, 5.0  # points
 _STABLE = 0.5
+
+
+def strengths_in(graph: Graph) -> dict[Arc, float]:
+    arcs = graph.edges_of("dependency")
+    return {(arc.source, arc.target): arc.data.get("strength", 0.0) for arc in arcs}
 
 
 def pen(share: float) -> dict[str, str]:

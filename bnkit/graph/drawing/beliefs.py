@@ -59,7 +59,7 @@ def bar_cells(sheet: Sheet, belief: Belief, bars: list[Bar], node: str) -> list[
     """A cell for each bar, with the port and the SVG id of its row."""
     sheet.explain(
         cell(_gauges(0.7, 0.4, length=30)),
-        "Probability with the evidence (blue), without it (grey), and the change (+, −)",
+        "Probability with the evidence (blue) and without (grey); + or − the change",
     )
     if belief.observed:
         sheet.explain(box_swatch(palette.OBSERVED), "Evidence: a state that is taken as known")

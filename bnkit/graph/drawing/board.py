@@ -87,6 +87,11 @@ class Board:
             bow = min(90, 20 + 3 * math.sqrt(abs(stop - start)))
             self.curve(tail[0], head[0], [start, start - bow, stop - bow, stop], look)
 
+    def chord(self, tail: str, head: str, look: Mapping[str, str]) -> None:
+        """A curve between two nodes of the ring, bent inwards to clear those between them."""
+        start, stop = self.places[tail].centre, self.places[head].centre
+        self.curve(tail, head, [start, 0.55 * start, 0.55 * stop, stop], look)
+
     def curve(self, tail: str, head: str, path: Sequence[Point], look: Mapping[str, str]) -> None:
         """An edge along a Bézier path, with its label, if any, at the middle."""
         points, tip = list(path), ""

@@ -2,7 +2,7 @@
 
 from bnkit.errors import BnkitError
 from bnkit.graph.drawing import palette
-from bnkit.graph.drawing.arcs import Arc, Looks
+from bnkit.graph.drawing.arcs import Arc, Looks, strengths_in
 from bnkit.graph.drawing.boxes import Box
 from bnkit.graph.drawing.lettering import counted
 from bnkit.graph.drawing.network import draw_network
@@ -43,8 +43,7 @@ def draw_difference(first: Graph, second: Graph, titles: tuple[str, str]) -> Pic
     return sheet.finish()
 
 
-def _structure(graph: Graph) -> tuple[list[str], dict[Arc, None]]:
+def _structure(graph: Graph) -> tuple[list[str], dict[Arc, float]]:
     if "model" not in graph.data:
         raise BnkitError("A difference is drawn between two networks, and rules have no arcs.")
-    arcs = ((edge.source, edge.target) for edge in graph.edges_of("dependency"))
-    return graph.data["model"]["variables"], dict.fromkeys(arcs)
+    return graph.data["model"]["variables"], strengths_in(graph)

@@ -34,13 +34,13 @@ def draw_items(graph: Graph) -> Picture:
     labels = {sheet.id(id): _label(sheet, items[id], counts[id], counts[shown[0]]) for id in ring}
     board = Board(sheet, labels)
     board.ring(list(labels))
-    sheet.picture.attr(splines="line", outputorder="edgesfirst")
+    sheet.picture.attr(outputorder="edgesfirst")
     for id in ring:
         board.node(sheet.id(id), **sheet.mark(sheet.id(id), items[id], "item"))
     for source, target, _, data in lines:
         most = lines[0].data["rules"]
         look = pen((data["rules"] / most) ** 2) | {"dir": "none", "color": palette.LINE + "b0"}
-        sheet.picture.edge(sheet.id(source), sheet.id(target), **look)
+        board.chord(sheet.id(source), sheet.id(target), look)
         sheet.explain(
             line_swatch(palette.LINE, 4),
             f"Two conditions are in the same rules. Widest: {counted(most, 'rule')}",

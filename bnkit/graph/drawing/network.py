@@ -26,7 +26,7 @@ def draw_network(sheet: Sheet, structure: Structure) -> None:
     is_layered = len(boxes) <= _MOST_LAYERED or bool(framed)
     if not is_layered:
         picture.attr(layout="neato", overlap="vpsc", sep="+8", outputorder="edgesfirst")
-        picture.edge_attr["len"] = f"{size[0] / 72 + 0.6:.1f}"
+        picture.edge_attr["len"] = f"{size[0] / 48 + 1:.1f}"
     for name, box in boxes.items():
         node = sheet.id(name)
         picture.node(node, box.label(sheet, node), **sheet.mark(node, box, "variable"))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from bnkit.graph.drawing import palette
-from bnkit.graph.drawing.arcs import Arc, Looks, add_stability, by_strength
+from bnkit.graph.drawing.arcs import Arc, Looks, add_stability, by_strength, strengths_in
 from bnkit.graph.drawing.beliefs import Belief
 from bnkit.graph.drawing.boxes import Box
 from bnkit.graph.drawing.lettering import bits
@@ -32,10 +32,7 @@ def structure_of(
     stability: Mapping[Arc, float] | None,
 ) -> Structure:
     model = graph.data.get("model", {})
-    strengths = {
-        (edge.source, edge.target): edge.data.get("strength", 0.0)
-        for edge in graph.edges_of("dependency")
-    }
+    strengths = strengths_in(graph)
     conditions = _conditions(graph, rules)
     known = {*conditions, *(name for arc in strengths for name in arc)}
     names = [id for id, _, data in graph.nodes_of("variable") if id in known or "tables" in data]
