@@ -18,6 +18,7 @@ from bnkit.report.charts.factors import plot_factors, plot_tornado
 from bnkit.report.charts.models import plot_calibration
 from bnkit.report.charts.rules import plot_rules, plot_thresholds
 from bnkit.report.findings import Findings
+from bnkit.report.inputs import class_text
 from bnkit.report.pictures import draw
 
 
@@ -60,6 +61,7 @@ def _templates() -> Environment:
     templates.globals.update(BASELINE=BASELINE, palette=palette)
     templates.filters.update(
         label=printable,
+        class_text=class_text,
         counted=counted,
         percent=_or_dash(percent),
         whole=_or_dash("{:,.0f}".format),

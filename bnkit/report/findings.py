@@ -9,7 +9,7 @@ import numpy as np
 
 from bnkit.analysis.metrics import BASELINE
 from bnkit.analysis.study import Study
-from bnkit.report.charts.inputs import colours_by_class
+from bnkit.report.inputs import colours_by_class
 from bnkit.rules.ruleset import RuleSet
 
 MOST_RULES = 1_500  # in the page, shared evenly among the classes
@@ -95,9 +95,9 @@ class Findings:
     def is_gain_slight(self) -> bool:
         return self.gain < _SLIGHT_GAIN
 
-    @cached_property
+    @property
     def is_weighted(self) -> bool:
-        return not self.study.model.weights_.empty
+        return self.study.model.weights is not None
 
     @property
     def has_many_classes(self) -> bool:

@@ -6,10 +6,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from bnkit.errors import BnkitError
 from bnkit.files import PathLike, explained, replacing
+from bnkit.report.inputs import require_kind
 from bnkit.rules.ruleset import RuleSet, describe
 from bnkit.tables.writing import csv_text
 
@@ -18,23 +20,31 @@ if TYPE_CHECKING:
 
 
 def write_study(
-    study: "Study", folder: PathLike, *, source: str | None = None, notes: Iterable[str] = ()
+    study: "Study", folder: PathLike, *, source: PathLike | None = None, notes: Iterable[str] = ()
 ) -> list[Path]:
-    """Write report.html, model.json, rules.csv, graph.json, graph.svg and summary.json."""
+    """Write report.html, model.json, rules.csv, graph.json, graph.svg and summary.json.
+
+    `source` names the file that was read, and `notes` are sentences to add to the study's own. If
+    this fails, the folder's earlier files stay as they were.
+    """
+    # Here, so that `rules_csv` pays for neither matplotlib nor scikit-learn.
+    from bnkit.analysis.study import Study
     from bnkit.io.native import write_native
     from bnkit.report.document import report_html
     from bnkit.report.pictures import draw
 
-    notes = [*notes, *study.notes]
+    require_kind(study, Study, "analyze")
+    notes = [*([notes] if isinstance(notes, str) else notes), *study.notes]
+    source = None if source is None else str(source)
     picture = draw(study.graph).pipe(format="svg", encoding="utf-8")
     summary = {"source": source} | study.summary() | {"notes": notes}
     contents = {
-        "report.html": report_html(study, picture, source, notes).encode(),
+        "report.html": _encoded(report_html(study, picture, source, notes)),
         "model.json": write_native(study.model),
-        "rules.csv": rules_csv(study.rules).encode(),
+        "rules.csv": _encoded(rules_csv(study.rules)),
         "graph.json": write_native(study.graph),
-        "graph.svg": picture.encode(),
-        "summary.json": (json.dumps(summary, indent=2, ensure_ascii=False) + "\n").encode(),
+        "graph.svg": _encoded(picture),
+        "summary.json": _encoded(json.dumps(summary, indent=2, ensure_ascii=False) + "\n"),
     }
     files = {Path(folder, name): content for name, content in contents.items()}
     with explained("make the folder", folder):
@@ -45,13 +55,22 @@ def write_study(
 
 def rules_csv(rules: RuleSet) -> str:
     """A line for each rule: its antecedent and consequent as text, and then its measures."""
-    frame = rules.to_frame()
+    require_kind(rules, RuleSet, "mine_rules")
+    rules = rules[:]  # with `found` in the order of the frame
+    items = pa.array([describe([item]) for item in rules.catalogue.items], pa.large_string())
+    slots = [items.take(pa.array(slot, mask=slot < 0)) for slot in rules.found.antecedents.T]
+    joined = pc.binary_join_element_wise(*slots, pa.scalar(" & ", items.type), null_handling="skip")
     return csv_text(
-        frame.assign(
-            antecedent=pd.Series(map(describe, frame["antecedent"]), dtype=str),
-            consequent=pd.Series((describe([item]) for item in frame["consequent"]), dtype=str),
+        rules.to_frame().assign(
+            antecedent=joined.to_pandas(),
+            consequent=items.take(rules.found.consequents).to_pandas(),
         )
     )
+
+
+def _encoded(text: str) -> bytes:
+    """The name of a file may hold bytes that are no text."""
+    return text.encode(errors="backslashreplace")
 
 
 def _write_together(files: Mapping[Path, bytes]) -> None:

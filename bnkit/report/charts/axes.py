@@ -33,9 +33,13 @@ def stripes(chart: Chart, top: float, rows: int) -> None:
         chart.shade(top + ROW * row, ROW)
 
 
+def room_for(labels: Sequence[object], most: float) -> float:
+    return min(most, max(width_of(printable(label), SIZE) for label in labels) + 1)
+
+
 def row_labels(chart: Chart, labels: Sequence[object], top: float, most: float) -> float:
     """Write the labels on striped rows, at most `most` points wide. Return where they end."""
-    room = min(most, max(width_of(printable(label), SIZE) for label in labels) + 1)
+    room = room_for(labels, most)
     stripes(chart, top, len(labels))
     for row, label in enumerate(labels):
         chart.write(MARGIN, top + ROW * (row + 0.5), label, room, 2)

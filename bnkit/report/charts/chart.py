@@ -21,7 +21,7 @@ from bnkit.graph.drawing.palette import BORDER, CHIP, FRAME, INK, MUTED
 from bnkit.report.charts.fonts import families_for
 
 WIDTH, MARGIN = 504, 8  # points: the text width of a two-column paper
-SIZE, LEADING = 8.5, 1.25
+SIZE, _TITLE, _LEADING = 8.5, 11, 3.5
 _STYLE = {
     "font.size": SIZE,
     "text.color": INK,
@@ -55,18 +55,18 @@ class Chart(Figure):
 
     def __init__(self, title: str, subtitle: str, height: float) -> None:
         room = WIDTH - 2 * MARGIN
-        titles, subtitles = wrapped(printable(title), 11.5, room, 3), wrapped(subtitle, SIZE, room)
-        self._body = height
-        self._whole = height + 2 * MARGIN + LEADING * (11 * len(titles) + SIZE * len(subtitles))
+        titles = wrapped(printable(title), 1.1 * _TITLE, room, 3)  # bold is wider
+        subtitles = wrapped(subtitle, SIZE, room)
+        heading = (_TITLE + _LEADING) * len(titles) + (SIZE + _LEADING) * len(subtitles)
+        self._body, self._whole = height, height + heading + 1.5 * MARGIN
         super().__init__(figsize=(WIDTH / 72, self._whole / 72))
         top = height - self._whole + MARGIN
-        for lines, size, look in (
-            (titles, 11, {"weight": "bold"}),
-            (subtitles, SIZE, {"color": MUTED}),
-        ):
-            for line in lines:
-                self.write(MARGIN, top + size / 2, line, size=size, **look)
-                top += LEADING * size + 1
+        for line in titles:
+            self.write(MARGIN, top + _TITLE / 2, line, size=_TITLE, weight="bold")
+            top += _TITLE + _LEADING
+        for line in subtitles:
+            self.write(MARGIN, top + SIZE / 2, line, color=MUTED)
+            top += SIZE + _LEADING
 
     def panel(self, left: float, top: float, width: float, height: float) -> Axes:
         x, y = self._fraction(left, top + height)

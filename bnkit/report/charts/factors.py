@@ -16,15 +16,17 @@ from bnkit.report.charts.axes import (
     as_count,
     as_percent,
     plot_panel,
+    room_for,
     row_column,
     row_labels,
     row_panel,
     stripes,
 )
 from bnkit.report.charts.chart import MARGIN, WIDTH, Chart, charting
-from bnkit.report.charts.inputs import chosen_class, require_most, require_table
+from bnkit.report.inputs import chosen_class, class_text, require_most, require_table
 
 _TOP, _FOOT = 16, 22  # points above and below the rows
+_FEW_ROWS = 20
 
 
 def plot_factors(
@@ -32,8 +34,8 @@ def plot_factors(
 ) -> Chart:
     """A class's share of the rows with each value, from the table of `single_factors`.
 
-    Of more than `most` values, it shows those whose intervals lie highest and lowest, so that one
-    row of one does not lead. `label` defaults to the rarest class.
+    Of more than `most` values, it shows those whose intervals lie highest and lowest. `label`
+    defaults to the rarest class.
     """
     columns = ["factor", "value", "class", "count", "rows", "share", "probability", "low", "high"]
     require_table(factors, "single_factors", [*columns, "lift"])
@@ -42,23 +44,24 @@ def plot_factors(
     rates = bases.fillna(0).to_dict()
     label, colour = chosen_class(rates, label)
     own, base = factors[factors["class"] == label].reset_index(drop=True), rates[label]
-    highest = own.nlargest(most - most // 3, "low")
-    shown = pd.concat([highest, own.drop(highest.index).nsmallest(most // 3, "high")])
-    shown = shown.sort_values("probability", ascending=False, kind="stable")
+    shown = _clearest(own, most).sort_values("probability", ascending=False, kind="stable")
 
     subtitle = (
         f"Lines are 95% intervals, grey if they include the overall {percent(base)} (dashed)."
     )
     if len(shown) < len(own):
         subtitle += f" These are the {len(shown)} of {len(own):,} values most surely high or low."
-    title, height = f"Share of rows that are {label}, by value", _TOP + ROW * len(shown) + _FOOT
+    title, height = (
+        f"Share of rows that are {class_text(label)}, by value",
+        _TOP + ROW * len(shown) + _FOOT,
+    )
     with charting(title, subtitle, height, path) as chart:
         stripes(chart, _TOP, len(shown))
-        row_column(
-            chart, MARGIN, _TOP - 5.5, "", list(shown["factor"]), room=175, size=7, color=MUTED
-        )
-        row_column(chart, MARGIN, _TOP + 4, "", list(shown["value"]), room=175)
-        axes = row_panel(chart, 180, 322, _TOP, len(shown))
+        names, values = list(shown["factor"]), list(shown["value"])
+        room = room_for(names + values, 195)
+        row_column(chart, MARGIN, _TOP - 5.5, "", names, room=room, size=7, color=MUTED)
+        row_column(chart, MARGIN, _TOP + 4, "", values, room=room, size=8)
+        axes = row_panel(chart, room + 2 * MARGIN, 322, _TOP, len(shown))
         rows, is_clear = np.arange(len(shown)), (shown["low"] > base) | (shown["high"] < base)
         colours = np.where(is_clear, colour, LINE).tolist()
         axes.axvline(base, **DASHED)
@@ -94,7 +97,7 @@ def plot_tornado(
     subtitle = f"From the unweighted network. With nothing known it is {percent(base)} (dashed)."
     if len(shown) < len(own):
         subtitle += f" These are the {len(shown)} widest of {len(own):,}."
-    title = f"How far one column moves the probability of {label}"
+    title = f"How far one column moves the probability of {class_text(label)}"
     with charting(title, subtitle, _TOP + ROW * len(shown) + _FOOT, path) as chart:
         left = row_labels(chart, list(shown["variable"]), _TOP, 110)
         axes, rows = row_panel(chart, left + 122, 370, _TOP, len(shown)), np.arange(len(shown))
@@ -130,3 +133,12 @@ def plot_elbow(curve: pd.DataFrame, path: PathLike | None = None) -> Chart:
         as_count(axes.xaxis, 12)
         axes.yaxis.set_major_formatter("{x:,.9g}")
     return chart
+
+
+def _clearest(values: pd.DataFrame, most: int) -> pd.DataFrame:
+    """Values of a few rows are left out, or two rows of two would lead the chart."""
+    if len(values) <= most:
+        return values
+    common = values[values["rows"] >= min(_FEW_ROWS, values["rows"].nlargest(most).min())]
+    highest = common.nlargest(most - most // 3, "low")
+    return pd.concat([highest, common.drop(highest.index).nsmallest(most // 3, "high")])

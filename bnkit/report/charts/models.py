@@ -22,7 +22,7 @@ from bnkit.report.charts.axes import (
     row_panel,
 )
 from bnkit.report.charts.chart import MARGIN, SIZE, WIDTH, Chart, charting
-from bnkit.report.charts.inputs import colours_by_class, require_kind, require_most
+from bnkit.report.inputs import class_text, colours_by_class, require_kind, require_most
 
 _ACROSS, _SIDE, _PITCH = 3, 116, 156  # calibration's panels in a row; their size and spacing
 
@@ -46,7 +46,7 @@ def plot_calibration(
     with charting(f"Calibration of {model}", subtitle, height, path) as chart:
         for place, label in enumerate(shown):
             left, top = 56 + _PITCH * (place % _ACROSS), 20 + _PITCH * (place // _ACROSS)
-            chart.write(left, top - 9, label, _SIDE, weight="bold")
+            chart.write(left, top - 9, class_text(label), _SIDE, weight="bold")
             axes = chart.panel(left, top, _SIDE, _SIDE)
             bands = table[table.index.get_level_values("class") == label]
             points = bands[["predicted", "observed"]].to_numpy()
@@ -73,7 +73,7 @@ def plot_scores(evaluation: Evaluation, path: PathLike | None = None) -> Chart:
         ("Log loss", scores["log_loss"], "{:.4f}".format, LINE),
         ("AUC", scores["auc"], "{:.3f}".format, LINE),
         ("Accuracy", scores["accuracy"], percent, LINE),
-        (f"Finds {rarest}", finds, percent, colour),
+        (f"Finds {class_text(rarest)}", finds, percent, colour),
     ]
     subtitle = "Lower is better for log loss, and higher for the rest. The baseline is dashed."
     top, count = 24, len(scores)

@@ -12,7 +12,7 @@ from bnkit.graph.drawing.palette import BLUE
 from bnkit.kernels.compiler import Floats, Ints
 from bnkit.report.charts.axes import KEY_LEFT, PLOT_HEIGHT, RING, as_count, as_percent, plot_panel
 from bnkit.report.charts.chart import MARGIN, WIDTH, Chart, charting
-from bnkit.report.charts.inputs import colours_by_class, require_kind
+from bnkit.report.inputs import class_text, colours_by_class, require_kind
 from bnkit.rules.ruleset import RuleSet
 
 MOST_MARKS = 3_000
@@ -23,18 +23,19 @@ def plot_rules(rules: RuleSet, path: PathLike | None = None) -> Chart:
     """Each rule's support and confidence, by class. Of thousands, close ones share a mark."""
     require_kind(rules, RuleSet, "mine_rules")
     looks, support, confidence = _looks(rules), rules.measures.support, rules.measures.confidence
-    classes = rules.found.consequents if rules.catalogue.has_target else np.zeros(len(rules), int)
+    classes = rules.found.consequents.astype(np.int64) * rules.catalogue.has_target
     shown = _thinned(np.log(support), confidence, classes * _is_keyed(looks))
     subtitle = f"{counted(len(rules), 'rule')}."
     if len(shown) < len(rules):
         subtitle += " Those that lie close together share a mark."
+    dots: dict[str, Any] = {"linestyle": "", "alpha": 0.7, "markeredgewidth": 0}
+    dots["markersize"] = 4.5 if len(shown) < 500 else 3
     with charting("Support and confidence of each rule", subtitle, PLOT_HEIGHT, path) as chart:
         across, up = "Support: share of all rows (log scale)", "Confidence"
         axes = plot_panel(chart, across, up, _draw_key(chart, looks))
         for code, label in enumerate(rules.thresholds.index):
             own = shown[classes[shown] == code]
-            size, look = 4.5 if len(shown) < 500 else 3, looks[label] | {"markeredgewidth": 0}
-            axes.plot(support[own], confidence[own], ls="", ms=size, alpha=0.7, **look)
+            axes.plot(support[own], confidence[own], **dots, **looks[label])
         limits = (support.min() / 1.5, support.max() * 1.5) if len(rules) else (0.001, 1)
         axes.set(xscale="log", xlim=limits, ylim=(0, 1.04 * (confidence.max(initial=0) or 1)))
         as_percent(axes.xaxis)
@@ -49,7 +50,7 @@ def plot_thresholds(rules: RuleSet, path: PathLike | None = None) -> Chart:
     if not curves:
         raise BnkitError("These rules have no curve, since none of their thresholds was 'auto'.")
     looks, thresholds = _looks(rules), rules.thresholds
-    subtitle = "Each ring marks the choice: the bend past which few more rules are lost."
+    subtitle = "Each ring marks the threshold that was chosen, at the bend of its curve."
     height = PLOT_HEIGHT * len(curves)
     with charting("Rules left as the threshold rises", subtitle, height, path) as chart:
         right = _draw_key(chart, looks)
@@ -86,7 +87,7 @@ def _draw_key(chart: Chart, looks: dict[Any, dict[str, Any]]) -> float:
     """Return where the plot beside it must end."""
     if not _is_keyed(looks):
         return WIDTH - 2 * MARGIN
-    chart.key(KEY_LEFT, 14, list(looks.items()))
+    chart.key(KEY_LEFT, 14, [(class_text(label), look) for label, look in looks.items()])
     return KEY_LEFT - 18
 
 

@@ -66,7 +66,9 @@ function zoomable(figure) {
 
   function zoomBy(factor, x, y) {
     const before = svg.getBoundingClientRect();
+    if (zoom === 1) view.style.setProperty("--fitted", `${view.offsetHeight}px`);
     zoom = Math.min(Math.max(zoom * factor, 1), MOST_ZOOM);
+    if (zoom === 1) view.style.removeProperty("--fitted");
     view.style.setProperty("--zoom", zoom);
     const after = svg.getBoundingClientRect();
     const growth = after.width / before.width;
@@ -75,8 +77,9 @@ function zoomable(figure) {
 
   for (const button of figure.querySelectorAll("button")) {
     button.onclick = () => {
-      const { left, top, width, height } = view.getBoundingClientRect();
-      zoomBy(Number(button.dataset.zoom), left + width / 2, top + height / 2);
+      const { left, right, top, bottom } = view.getBoundingClientRect();
+      const middle = (Math.max(top, 0) + Math.min(bottom, innerHeight)) / 2;
+      zoomBy(Number(button.dataset.zoom), (left + right) / 2, middle);
     };
   }
   view.onwheel = (event) => {

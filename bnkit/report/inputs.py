@@ -1,4 +1,4 @@
-"""What the charts ask of their arguments, and the colour that each class keeps."""
+"""What charts and reports ask of their arguments, and the name and colour that each class keeps."""
 
 from collections.abc import Iterable, Mapping
 from numbers import Integral
@@ -7,8 +7,9 @@ from typing import Any
 import pandas as pd
 
 from bnkit.errors import BnkitError, BnkitTypeError
+from bnkit.graph.drawing.lettering import printable
 from bnkit.graph.drawing.palette import class_colours
-from bnkit.labels import Lookup, plain
+from bnkit.labels import Lookup, as_number, plain
 
 
 def colours_by_class(sizes: Mapping[Any, float]) -> dict[Any, str]:
@@ -22,6 +23,11 @@ def chosen_class(sizes: Mapping[Any, float], label: Any) -> tuple[Any, str]:
     colours = colours_by_class(sizes)
     place = 0 if label is None else Lookup(list(map(plain, colours))).require(label, "class")
     return list(colours.items())[place]
+
+
+def class_text(label: Any) -> str:
+    """A bare code, such as 2, would read as a quantity."""
+    return printable(label) if as_number(plain(label)) is None else f"class {label}"
 
 
 def require_table(table: Any, maker: str, columns: Iterable[str]) -> None:
