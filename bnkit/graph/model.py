@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from bnkit.errors import BnkitTypeError
+from bnkit.errors import BnkitError, BnkitTypeError
 from bnkit.labels import Label
 
 if TYPE_CHECKING:
@@ -37,10 +37,13 @@ class Drawable:
         """Enough of the graph to draw, given that so many rules are shown for each consequent."""
         return self.to_graph()
 
-    def _repr_svg_(self) -> str:
+    def _repr_svg_(self) -> Any:
         from bnkit.graph.rendering import draw
 
-        return str(draw(self).pipe(format="svg", encoding="utf-8"))
+        try:
+            return draw(self).svg()
+        except BnkitError:  # not fitted yet, or too large: the notebook shows its text instead
+            return None
 
 
 @dataclass(frozen=True, repr=False)

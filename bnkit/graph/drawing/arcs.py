@@ -45,12 +45,13 @@ def by_strength(sheet: Sheet, strengths: Mapping[Arc, float], is_mixture: bool) 
 
 def add_stability(sheet: Sheet, looks: Looks, stability: Mapping[Arc, float]) -> None:
     for arc, look in looks.items():
-        share = stability.get(arc, 0.0)
+        share = round(stability.get(arc, stability.get((arc[1], arc[0]), 0.0)), 2)
         look["label"] = f" {share:.0%} "
         if share < _STABLE:
             look["style"] = "dashed"
             sheet.explain(
-                line_swatch(palette.LINE, style="dashed"), "Unstable: found in under half of them"
+                line_swatch(palette.LINE, style="dashed"),
+                "Unstable: found in under half of the resamples",
             )
     if looks:
         sheet.note(
@@ -64,12 +65,13 @@ def _strongest_links(sheet: Sheet, strengths: Mapping[Arc, float]) -> dict[Arc, 
     for (parent, child), strength in strengths.items():
         link = (child, parent) if (child, parent) in links else (parent, child)
         links[link] = max(strength, links.get(link, 0))
-    room = max(6, len({name for link in links for name in link}) * 5 // 4)
-    kept = sorted(links, key=lambda link: -links[link])[:room]
+    ranked = sorted(links, key=lambda link: -links[link])
+    best = {name: link for link in reversed(ranked) for name in link}
+    kept = list(dict.fromkeys([*best.values(), *ranked]))[: max(6, len(best) * 5 // 4)]
     if len(kept) < len(links):
         sheet.note(
-            f"The model averages several networks. Showing the strongest {len(kept):,} "
-            f"of their {len(links):,} links."
+            f"The model averages several networks. Showing {len(kept):,} of their "
+            f"{len(links):,} links: each variable's strongest, then the strongest of the rest."
         )
     # Running each line out from its busier end keeps the layout shallow.
     busy = Counter(name for link in kept for name in link)

@@ -49,9 +49,11 @@ class Belief(NamedTuple):
         free = [code for code in codes if code not in pinned]
         free.sort(key=lambda code: (-round(self.posterior[code], 12), -self.prior[code]))
         room = max(2, _MOST_BARS - 3 - len(pinned))
-        shown, rest = [*sorted(pinned), *free[:room]], free[room:]
-        shares = (sum(values[code] for code in rest) for values in (self.posterior, self.prior))
-        bars = [*map(self.bar, shown), Bar(None, f"{len(rest):,} others", *shares, False)]  # type: ignore[call-arg]
+        # By their prior, rows stay where they are when one of them is clicked.
+        shown = [*sorted(pinned), *sorted(free[:room], key=lambda code: (-self.prior[code], code))]
+        share, prior = (sum(p[code] for code in free[room:]) for p in (self.posterior, self.prior))
+        rest = Bar(None, f"{len(free) - room:,} others", share, prior, is_observed=False)
+        bars = [*map(self.bar, shown), rest]
         return [bar._replace(label=wrapped(bar.label, _SIZE, _WRAP, 1)[0]) for bar in bars]
 
 

@@ -13,7 +13,15 @@ from bnkit.graph.drawing.structure import Structure
 
 FRAME = {"style": "rounded,filled", "fillcolor": palette.FRAME, "color": palette.BORDER}
 HUB_ARC = {"color": palette.INK, "penwidth": "2", "arrowsize": "0.8"}
-_MOST_LAYERED = 120  # boxes; a larger network is laid out by springs
+_SPRINGS = {
+    "layout": "neato",
+    "mode": "sgd",
+    "maxiter": "15",
+    "overlap": "vpsc",
+    "sep": "+8",
+    "outputorder": "edgesfirst",
+}
+_MOST_BOXES, _MOST_ARCS, _MOST_BROAD = 120, 250, 45  # past these, springs replace layers
 
 
 def draw_network(sheet: Sheet, structure: Structure) -> None:
@@ -21,22 +29,25 @@ def draw_network(sheet: Sheet, structure: Structure) -> None:
     if not boxes:
         return
     picture, size = sheet.picture, _typical_size(boxes.values())
-    arrangement = arrange([name for name in boxes if name != hub], looks, size)
-    picture.attr(rankdir=arrangement.direction, compound="true")
-    is_layered = len(boxes) <= _MOST_LAYERED or bool(framed)
-    if not is_layered:
-        picture.attr(layout="neato", overlap="vpsc", sep="+8", outputorder="edgesfirst")
-        picture.edge_attr["len"] = f"{size[0] / 48 + 1:.1f}"
+    plan = arrange([name for name in boxes if name != hub], looks, size)
+    is_large = len(boxes) > _MOST_BOXES or len(looks) > _MOST_ARCS or plan.breadth > _MOST_BROAD
+    if is_large and looks and not framed:
+        picture.attr(**_SPRINGS)
+        picture.edge_attr["len"] = f"{size[0] / 48 + 2:.1f}"
+        plan = plan._replace(spans={}, turned=set(), spacers=[])
+    picture.attr(rankdir=plan.direction, compound="true")
     for name, box in boxes.items():
         node = sheet.id(name)
         picture.node(node, box.label(sheet, node), **sheet.mark(node, box, "variable"))
     for arc, look in looks.items():
-        span = {"minlen": str(arrangement.spans[arc])} if arc in arrangement.spans else {}
-        picture.edge(*map(sheet.id, arc), **look, **span, **sheet.mark(sheet.id(arc), arc, "arc"))
-    for pair in arrangement.spacers:
+        ends, hints = arc, {"minlen": str(plan.spans[arc])} if arc in plan.spans else {}
+        if arc in plan.turned:
+            ends, hints = (arc[1], arc[0]), hints | {"dir": "back"}
+        picture.edge(*map(sheet.id, ends), **hints | look, **sheet.mark(sheet.id(arc), arc, "arc"))
+    for pair in plan.spacers:
         picture.edge(*map(sheet.id, pair), style="invis")
     if hub is not None:
-        _draw_frame(sheet, hub, {name: arrangement.layers[name] for name in framed})
+        _draw_frame(sheet, hub, {name: plan.layers[name] for name in framed})
 
 
 def frame_caption(hub: str) -> str:
@@ -61,6 +72,6 @@ def _draw_frame(sheet: Sheet, hub: str, layers: Mapping[str, int]) -> None:
 
 def _typical_size(boxes: Collection[Box]) -> tuple[float, float]:
     """A guess, in points, that is good enough to choose a direction by."""
-    widths = (max(min(WRAP, width_of(box.name, SIZE)), 230 * bool(box.belief)) for box in boxes)
-    rows = (len(box.bars) for box in boxes)
-    return 14 + fmean(widths), 30 + 19 * fmean(rows)
+    least = [200 if box.belief else 0 if box.relevance is None else 64 for box in boxes]
+    names = [min(WRAP, width_of(box.name, SIZE)) for box in boxes]
+    return 14 + fmean(map(max, least, names)), 32 + 20 * fmean(len(box.bars) for box in boxes)

@@ -14,7 +14,7 @@ from bnkit.graph.drawing.rules import Item, Rule, by_consequent
 from bnkit.graph.drawing.sheet import Sheet
 from bnkit.graph.drawing.structure import Structure
 
-_ARCS, _BOWS, _TIES, _ARROWS, _MARGIN = 100, 65, 150, 70, 16  # the room for each, in points
+_ARCS, _BOWS, _TIES, _ARROWS, _MARGIN = 200, 65, 150, 70, 16  # the room for each, in points
 _DOT = {"dir": "back", "arrowtail": "dot", "arrowsize": "0.7"}
 
 
@@ -25,7 +25,8 @@ def draw_overlay(
     outcomes = _outcomes(sheet, structure, groups, colours)
     subjects = {sheet.id(name): box for name, box in structure.boxes.items()}
     variables = {node: box for node, box in subjects.items() if node not in outcomes}
-    cards = {sheet.id(rule.id): rule for own in groups.values() for rule in own}
+    ordered = (rule for box in outcomes.values() for item in box.items for rule in groups[item])
+    cards = {sheet.id(rule.id): rule for rule in ordered}
     arcs = [(sheet.id(parent), sheet.id(child)) for parent, child in structure.looks]
 
     known = {item for box in variables.values() for item in box.known}
@@ -36,7 +37,11 @@ def draw_overlay(
     headings = [(node, "name") for arc in arcs for node in arc]
     board = Board(sheet, labels, [*starts.values(), *stops.values(), *headings])
     right = board.stack(dict.fromkeys(cards, 0), _TIES, 1)
-    board.stack(dict.fromkeys(outcomes, 0), right + _ARROWS, 1)
+    level = {
+        node: fmean(board.places[sheet.id(r.id)].centre.imag for i in box.items for r in groups[i])
+        for node, box in outcomes.items()
+    }
+    board.stack(level, right + _ARROWS, 1)
     left = _stack_network(board, list(variables), [*map(sheet.id, _in_rules(cards.values()))], arcs)
 
     for node, box in (variables | outcomes).items():
@@ -104,7 +109,8 @@ def _stack_network(
         wishes = {
             n: fmean([places[o].centre.imag for o in own] or [0]) for n, own in beside.items()
         }
-        edge, column = board.stack(wishes, edge - (_ARCS if arcs else _MARGIN), -1, 14), further
+        gap = min(_ARCS, 70 + 9 * sum(map(len, beside.values()))) if arcs else _MARGIN
+        edge, column = board.stack(wishes, edge - gap, -1, 14), further
     has_bows = any(parent in column and child in column for parent, child in arcs)
     return edge - _BOWS * has_bows
 

@@ -9,7 +9,7 @@ from bnkit.graph.model import Graph
 from bnkit.labels import Label
 
 USUAL_RULES = 3  # for each consequent
-_USUAL_TOTAL = 20
+_USUAL_TOTAL, _MOST_MISSED = 15, 3
 
 
 class Item(NamedTuple):
@@ -84,6 +84,7 @@ def choose(rules: Sequence[Rule], each: int | None, total: int) -> tuple[list[Ru
     chosen = [rule for own in groups for rule in own[:each]]
     widest = (_widest_miss(own) for own in groups if each)
     missed = [rule for rule in widest if rule and rule not in chosen]
+    missed = sorted(missed, key=_gap, reverse=True)[:_MOST_MISSED]
     if not total:
         return [], "There are no rules to show."
     if len(chosen) + len(missed) == total:
@@ -95,4 +96,8 @@ def choose(rules: Sequence[Rule], each: int | None, total: int) -> tuple[list[Ru
 
 def _widest_miss(rules: list[Rule]) -> Rule | None:
     missed = (rule for rule in rules if rule.is_missed)
-    return max(missed, key=lambda rule: abs(rule.data.get("gap") or 0), default=None)
+    return max(missed, key=_gap, default=None)
+
+
+def _gap(rule: Rule) -> float:
+    return abs(rule.data.get("gap") or 0)

@@ -1,7 +1,7 @@
 // Panning and zooming an SVG by its viewBox.
 
 const DRAG = 4; // pixels; a shorter move is a click
-const MOST_ZOOM = 4;
+const [TINY, READABLE, LARGE, MOST_ZOOM] = [0.55, 0.85, 1.4, 4]; // pixels to a point
 
 export class Camera {
   constructor(canvas) {
@@ -14,11 +14,13 @@ export class Camera {
     canvas.addEventListener("pointermove", (event) => this.drag(event));
   }
 
-  watch(svg) {
+  // Show the whole picture or, if that is too small to read, the part that matters most.
+  watch(svg, part) {
     const { width, height } = svg.viewBox.baseVal;
     this.svg = svg;
     this.whole = { width, height };
     this.fit();
+    if (part && this.scale < TINY) this.show(part);
   }
 
   get box() {
@@ -31,7 +33,7 @@ export class Camera {
 
   fit() {
     Object.assign(this.box, { x: 0, y: 0, ...this.whole });
-    if (this.scale > 1.4) this.zoom(1.4 / this.scale);
+    if (this.scale > LARGE) this.zoom(LARGE / this.scale);
   }
 
   zoom(factor, around) {
@@ -48,7 +50,7 @@ export class Camera {
 
   // Centre a part of the picture, at a size that can be read.
   show(part) {
-    if (this.scale < 0.7) this.zoom(1 / this.scale);
+    if (this.scale < READABLE) this.zoom(READABLE / this.scale);
     const { x, y, width, height } = part.getBoundingClientRect();
     const centre = this.at({ clientX: x + width / 2, clientY: y + height / 2 });
     this.box.x = centre.x - this.box.width / 2;

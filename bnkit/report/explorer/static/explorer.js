@@ -15,18 +15,24 @@ let waiting = 0;
 
 const actions = {
   choose: (changes) => inTurn(() => show({ ...view, ...changes })),
-  select: (selected) => actions.choose({ selected, arc: null }),
-  inspect: (arc) => actions.choose({ selected: null, arc }),
+  select: (selected) => reveal({ selected, arc: null }),
+  inspect: (arc) => reveal({ selected: null, arc }),
   toggle: (variable, code) =>
     inTurn(() => {
       const { [variable]: before, ...others } = view.findings;
-      return show({ ...view, findings: before === code ? others : { ...others, [variable]: code } });
+      const findings = before === code ? others : { ...others, [variable]: code };
+      return show({ ...view, findings });
     }),
   assume: (findings) =>
     findings
-      ? actions.choose({ findings })
+      ? reveal({ findings, selected: null, arc: null })
       : complain("This rule names a state that the network does not have."),
 };
+
+async function reveal(changes) {
+  await actions.choose(changes);
+  document.querySelector("aside").scrollTop = 0;
+}
 
 // Each change builds on the last one that was accepted, however fast the clicks come.
 function inTurn(work) {
@@ -59,15 +65,19 @@ async function show(next) {
   if (!drawing || drawn(next) !== drawn(view)) {
     drawing = new Drawing(await ask("picture", next), actions);
     byId("canvas").replaceChildren(drawing.svg);
-    camera.watch(drawing.svg);
+    const cards = drawing.svg.querySelectorAll(".rule");
+    camera.watch(drawing.svg, cards[cards.length >> 1]);
   }
   view = next;
   drawing.show(answer, view.selected);
   byId("clear").disabled = !Object.keys(view.findings).length;
   byId("selected").value = view.selected ?? "";
   refill("evidence", panels.evidenceChips(model, view.findings, actions));
-  if (answer.target) refill("target", panels.beliefBars(model, model.target, answer.target, actions));
+  if (answer.target) {
+    refill("target", panels.beliefBars(model, model.target, answer.target, actions));
+  }
   refill("details", details(answer.selected));
+  byId("close").hidden = !byId("details").hasChildNodes();
   refill("rule-count", panels.ruleCount(model, answer.rules));
   refill("rule-list", answer.rules.rows.map((rule) => panels.ruleButton(rule, actions)));
 }
@@ -90,7 +100,9 @@ document.title = `${model.title} · bnkit`;
 byId("rules").hidden = byId("rule-switch").hidden = !model.rules;
 byId("selected").append(...options(model.variables.map(({ name }) => name)));
 byId("outcome").append(...options(model.outcomes));
-for (let most = 1; most < model.longest; most++) byId("length").add(new Option(`Up to ${most}`, most));
+for (let most = 1; most < model.longest; most++) {
+  byId("length").add(new Option(`Up to ${most}`, most));
+}
 
 for (const name of FILTERS) byId(name).oninput = () => actions.choose({ [name]: numberIn(name) });
 byId("drawsRules").onchange = (event) => actions.choose({ drawsRules: event.target.checked });
@@ -99,6 +111,7 @@ byId("selected").onchange = async () => {
   const box = drawing.boxOf(view.selected);
   if (box) camera.show(box);
 };
+byId("close").onclick = () => actions.select(null);
 byId("clear").onclick = () => actions.choose({ findings: {} });
 byId("save").onclick = () => inTurn(save);
 byId("zoom-in").onclick = () => camera.zoom(1.4);

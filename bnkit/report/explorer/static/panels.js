@@ -18,7 +18,8 @@ export function beliefBars(model, at, bars, actions) {
   if (bars.length === states.length) return parts;
   const onchange = (event) => actions.toggle(at, Number(event.target.value));
   const prompt = new Option(`Set any of its ${counted(states.length, "state")}…`, "");
-  return [...parts, element("select", { onchange, ariaLabel: "State" }, prompt, ...options(states))];
+  const list = element("select", { onchange, ariaLabel: "State" }, prompt, ...options(states));
+  return [...parts, list];
 }
 
 function beliefBar(at, bar, actions) {
@@ -42,7 +43,7 @@ export function variableDetails(model, view, { bars, table, arcs }, actions) {
   const parts = beliefBars(model, view.selected, bars, actions);
   parts.push(element("h3", {}, "Probability table"));
   if (model.members > 1) {
-    const names = Array.from({ length: model.members }, (_, n) => `Network ${n + 1} of the mixture`);
+    const names = Array.from({ length: model.members }, (_, n) => `Mixture member ${n + 1}`);
     const onchange = (event) => actions.choose({ member: Number(event.target.value) });
     const members = element("select", { onchange, ariaLabel: "Network" }, ...options(names));
     members.value = view.member;
@@ -91,6 +92,7 @@ export function ruleCount(model, { rows, passing, met }) {
 export function ruleButton(rule, actions) {
   const figure = (name, className, value) =>
     value ? element("span", {}, `${name} `, element("b", { className }, value)) : "";
+  const missed = rule.missed ? element("b", {}, " · missed by the network") : "";
   const button = element(
     "button",
     { className: rule.lit ? "lit" : "", onclick: () => actions.assume(rule.findings) },
@@ -102,7 +104,7 @@ export function ruleButton(rule, actions) {
       figure("In the data", "confidence", rule.confidence),
       figure(rule.lit ? "Network, all evidence" : "Network", "posterior", rule.posterior),
     ),
-    element("small", {}, rule.facts, rule.missed ? element("b", {}, " · missed by the network") : ""),
+    element("small", {}, rule.facts, missed),
   );
   button.style.setProperty("--colour", rule.colour);
   return button;
