@@ -40,6 +40,9 @@ def task(name: str) -> Task:
     match name:
         case "france":
             table = read("crashes/france*")
+            table["hrmn"] = (
+                table["hrmn"].dt.total_seconds() / 3600
+            )  # a number, which the peers need
             return _split(table, "grav_accident", ["grav", "num_veh"], "Num_Acc")
         case "gb":
             return _split(read("crashes/*gb*"), "accident_severity", ["number_of_casualties"])

@@ -21,6 +21,7 @@ from .classifiers.presets import KDB as KDB
 from .classifiers.presets import TAN as TAN
 from .classifiers.presets import NaiveBayes as NaiveBayes
 from .classifiers.presets import WeightedNaiveBayes as WeightedNaiveBayes
+from .data.scanning import scan_table as scan_table
 from .data.variable import Variable as Variable
 from .errors import BnkitError as BnkitError
 from .errors import BnkitWarning as BnkitWarning
@@ -51,10 +52,10 @@ from .report.charts.models import plot_history as plot_history
 from .report.charts.models import plot_scores as plot_scores
 from .report.charts.rules import plot_rules as plot_rules
 from .report.charts.rules import plot_thresholds as plot_thresholds
-from .report.outputs import rules_csv as rules_csv
-from .report.outputs import write_study as write_study
 from .report.explorer.server import explore as explore
 from .report.explorer.server import exploring as exploring
+from .report.outputs import rules_csv as rules_csv
+from .report.outputs import write_study as write_study
 from .report.pictures import draw as draw
 from .report.pictures import draw_difference as draw_difference
 from .rules.mining import mine_dimensions as mine_dimensions

@@ -38,12 +38,14 @@ def audit(
     drop: Iterable[str] = (),
     group: str | None = None,
     weight: str | None = None,
+    only_ids: bool = False,
 ) -> Audit:
     """Set aside ids, free text, columns that never vary and those that give `target` away.
 
     Columns in `keep` stay unless no model could use them, and those in `drop` go. `group` names
     the id that rows of one crash share, and is looked for if not given. `weight` names a column
     that says how many cases each row stands for. No row is removed, and `table` is not changed.
+    With `only_ids`, just ids and free text are set aside, and a giveaway gets a note.
     """
     _check_shape(table)
     lookup = Lookup(list(table.columns))
@@ -71,14 +73,15 @@ def audit(
     def why_set_aside(name: str, column: Profile) -> str | None:
         if name in dropped:
             return "it was dropped on request"
+        if reason := _why_uninformative(column):
+            return None if only_ids else reason
         if name in kept:
-            return _why_uninformative(column) or why_too_varied(column)
-        return (
-            _why_uninformative(column)
-            or why_identifier(column, crashes, cases_per_row)
-            or why_too_varied(column)
-            or why_giveaway(column, outcome)
-        )
+            return why_too_varied(column)
+        if reason := why_identifier(column, crashes, cases_per_row) or why_too_varied(column):
+            return reason
+        if (reason := why_giveaway(column, outcome)) and only_ids:
+            notes.append(f"{name!r} is used, but {reason}; --drop leaves it out.")
+        return None if only_ids else reason
 
     set_aside = {n: why for n, column in columns.items() if (why := why_set_aside(n, column))}
     attributes = [name for name in columns if name not in set_aside]
@@ -129,6 +132,8 @@ def _cases(table: pd.DataFrame, weight: str | None) -> NDArray[np.float64]:
 
 def _outcome(target: pd.Series, counted: NDArray[np.bool_]) -> Outcome:
     profile = Profile.of(target.where(counted))
+    if len(profile.values) == 1 and target[counted].isna().any():  # a tick box
+        profile = Profile.of(target.notna().astype(float).where(counted).rename(target.name))
     if len(profile.values) < 2:
         found = f"only {listing(map(plain, profile.values))}" if len(profile.values) else "nothing"
         raise BnkitError(f"The target {target.name!r} holds {found}; it needs two classes or more.")

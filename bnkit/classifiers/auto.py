@@ -1,5 +1,144 @@
-from bnkit.classifiers.presets import TAN
+"""A classifier that makes its own choices, from the training rows alone."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, NoReturn, Self
+
+import numpy as np
+
+from bnkit.classifiers.inputs import Training
+from bnkit.classifiers.presets import Preset
+from bnkit.data.rows import Block, Rows
+from bnkit.data.schema import Missing
+from bnkit.kernels.families import Families
+from bnkit.learning.constraints import Constraints
+from bnkit.learning.em import EM
+from bnkit.learning.ensemble import varied_structures
+from bnkit.learning.fitting import plan_of
+from bnkit.learning.heldout import HeldOut, neighbours_are_related, with_runs_as_folds
+from bnkit.learning.scoring import Score
+from bnkit.learning.smoothing import Smoothing
+from bnkit.learning.stacking import stacked
+from bnkit.learning.statistics import Statistics
+from bnkit.learning.topologies import tan
+from bnkit.network.predictor import Predictor, Term
+
+FINE_BINS = 16
+_CHANCE = Score(penalty=0.5)  # what a useless parameter gains on average
+_AUXILIARY_TOL = 1e-4
 
 
-class AutoClassifier(TAN):
-    pass
+@dataclass(eq=False, repr=False, kw_only=True)
+class AutoClassifier(Preset):
+    """A weighted product of networks, whose weights are learned on held-out rows.
+
+    `network_` is a TAN forest with readable bins, for queries and pictures. Predictions also draw
+    on naive Bayes, further trees, graphs with more parents, and all of those on finer bins. With
+    `missing="auto"`, a column's gaps are a state if they go with the class. `choices_` says what
+    was chosen. The other parameters are BayesianNetworkClassifier's.
+    """
+
+    topology = staticmethod(tan)
+    weights: str | None = field(default="learned", init=False)
+    smoothing: str = field(default="backoff", init=False)
+    score: Any = "aic"
+    missing: Missing = "auto"
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        training = Training.of(X, y, sample_weight, groups)
+        schema = self._schema()
+        rows = self._rows(
+            training, replace(schema, missing="em") if self.missing == "auto" else schema
+        )
+        if self.missing == "auto":
+            schema = replace(schema, missing=dict.fromkeys(_telling_gaps(rows), "state"))
+            rows = self._rows(training, schema) if schema.missing else rows
+        main = self._fit_topology(tan, rows, Smoothing(self.alpha, "backoff"))
+        terms = {"TAN forest": Term(main.networks[0])} | self._auxiliary(rows, "")
+        if self.bins == "quantile" and any(variable.cuts for variable in rows.variables):
+            fine = self._rows(training, replace(schema, bins=FINE_BINS))
+            terms |= (
+                self._auxiliary(fine, " on fine bins") if fine.variables != rows.variables else {}
+            )
+
+        plain = Predictor(tuple(terms.values()))
+        judged, held_out = training.encode(plain.inputs), "one row at a time"
+        if training.is_grouped:
+            held_out = "by groups"
+        elif neighbours_are_related(judged):
+            judged, held_out = (
+                with_runs_as_folds(judged),
+                "by runs, since neighbouring rows are related",
+            )
+        smoothings = [Smoothing(self.alpha, "backoff"), *[Smoothing(self.alpha)] * (len(terms) - 1)]
+        weighted = stacked(plain, smoothings, HeldOut(judged))
+        sums = dict(zip(terms, (term.factor_exponents.sum() for term in weighted.terms)))
+        useful = [
+            t for t, total in zip(weighted.terms, sums.values()) if total or not t.is_auxiliary
+        ]
+        self._adopt(
+            replace(weighted, terms=tuple(useful)),
+            training.features,
+            training.is_named,
+            main.history,
+        )
+        self.choices_ = _choices(rows, sums, held_out)
+        return self
+
+    @property
+    def partial_fit(self) -> NoReturn:  # type: ignore[override]
+        raise AttributeError(
+            "AutoClassifier makes its choices from all the rows, so it has no partial_fit."
+        )
+
+    def _auxiliary(self, rows: Rows, suffix: str) -> dict[str, Term]:
+        names = [variable.name for variable in rows.variables]
+        constraints = Constraints.of(self.required, self.forbidden, names, names[0])
+        statistics = Statistics(rows, names[0], _CHANCE, constraints)
+        plans = {
+            name: plan_of(parents, statistics)
+            for name, parents in varied_structures(statistics).items()
+        }
+        em = EM(rows, Smoothing(self.alpha), self.max_iter, max(self.tol, _AUXILIARY_TOL))
+        distinct: dict[Any, str] = {}
+        for name, plan in plans.items():
+            distinct.setdefault(plan.families, name)
+        estimates, _ = em.run([plans[name] for name in distinct.values()])
+        return {
+            name + suffix: Term(e.network, is_auxiliary=True)
+            for name, e in zip(distinct.values(), estimates)
+        }
+
+
+def _telling_gaps(rows: Rows) -> list[str]:
+    """The attributes for which having a gap predicts the class, by AIC."""
+    gappy = [at for at in np.flatnonzero(rows.has_gaps).tolist() if at > 0]
+    if not gappy:
+        return []
+    sizes = np.array([rows.sizes[0], *[2] * len(gappy)])
+    layout = Families.of([(0,), *((at, 0) for at in range(1, len(sizes)))], sizes)
+
+    def count(block: Block) -> Any:
+        flags = [block.columns[0], *(block.columns[at] < 0 for at in gappy)]
+        return sum(Block(flags, block.length, block.weights).map(lambda chunk: chunk.count(layout)))
+
+    alone, *given = Score(penalty=1).of(layout, rows.blocks.sum(count))
+    return [rows.variables[at].name for at, score in zip(gappy, given) if score > alone]
+
+
+def _choices(rows: Rows, sums: dict[str, float], held_out: str) -> dict[str, str]:
+    total = sum(sums.values())
+    shares = sorted(((own / total, name) for name, own in sums.items() if own), reverse=True)
+    attributes = list(zip(rows.variables, rows.has_gaps))[1:]
+    treatments = {
+        "an answer of their own in": [v.name for v, _ in attributes if v.blank],
+        "summed out in": [v.name for v, has_gaps in attributes if has_gaps],
+    }
+    binned = [f"{v.name} in {len(v.cuts) + 1}" for v, _ in attributes if v.cuts is not None]
+    return {
+        "networks": ", ".join(f"{name} {share:.0%}" for share, name in shares)
+        or "the class prior alone",
+        "bins": ", ".join(binned) or "none needed",
+        "gaps": "; ".join(f"{how} {', '.join(own)}" for how, own in treatments.items() if own)
+        or "none",
+        "held out": held_out,
+    }

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from sklearn.base import ClassifierMixin
 
-from bnkit.classifiers.inputs import FOLD, Training
+from bnkit.classifiers.inputs import Training
 from bnkit.classifiers.predicting import Predicting
 from bnkit.data.rows import Rows
 from bnkit.data.schema import Bins, Missing, Schema, encode
@@ -126,7 +126,8 @@ class BayesianNetworkClassifier(Predicting):
             if any(len(network.plan.parents) > 1 for network in fit.networks):
                 (naive,) = self._fit_topology(naive_bayes, rows, smoothing, Constraints()).networks
                 terms.append(Term(naive, is_auxiliary=True))
-            predictor = stacked(terms, self._held_out(training, rows, smoothing)).predictor
+            held_out = HeldOut(training.encode(rows.variables) if training.is_grouped else rows)
+            predictor = stacked(Predictor(tuple(terms)), [smoothing] * len(terms), held_out)
         elif self.weights is not None:
             predictor = ratio_weighted(fit.networks, rows, self.alpha, odds=self.weights == "odds")
         self._adopt(predictor, training.features, training.is_named, fit.history)
@@ -144,12 +145,6 @@ class BayesianNetworkClassifier(Predicting):
         score = Score.named(vars(self).get("score", "loglik"), rows.weight)
         em = EM(rows, smoothing, self.max_iter, self.tol)
         return fit_topology(em, topology, names[0], score, constraints)
-
-    @staticmethod
-    def _held_out(training: Training, rows: Rows, smoothing: Smoothing) -> HeldOut:
-        if training.is_grouped:
-            rows = encode(training.tables, [*rows.variables, FOLD])
-        return HeldOut(rows, smoothing, training.is_grouped)
 
 
 class _ScoreParameter:

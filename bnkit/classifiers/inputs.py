@@ -11,12 +11,13 @@ from sklearn.exceptions import DataConversionWarning
 
 from bnkit.data.batches import Batches
 from bnkit.data.column import Column
+from bnkit.data.rows import Rows
+from bnkit.data.schema import encode
 from bnkit.data.sources import Source
 from bnkit.data.table import Table
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError
-
-FOLD = Variable("\0fold", tuple(range(10)))  # the share of the groups that a row's group is in
+from bnkit.learning.heldout import FOLD
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Training:
         """`y`, `sample_weight` and `groups` each hold a value for every row, or name a column."""
         if y is None:
             raise BnkitError("This classifier requires y to be passed, but the target y is None.")
+        if hasattr(y, "to_delayed") and hasattr(X, "to_delayed"):  # a Dask Series
+            X, y = X.assign(**{(name := _free_name(y, list(X.columns))): y}), name
         source = Source.of(X)
         roles = [source.column(r) for r in (y, sample_weight, groups) if isinstance(r, str)]
         features = [name for name in source.names if name not in roles]
@@ -58,6 +61,10 @@ class Training:
             return replace(table, columns={names[0]: table.columns[target], **attributes})
 
         return replace(self, tables=self.tables.map(match), target=names[0])
+
+    def encode(self, variables: Sequence[Variable]) -> Rows:
+        """The rows, and their folds if there are groups."""
+        return encode(self.tables, [*variables, *[FOLD] * self.is_grouped])
 
     def without_folds(self) -> Batches[Table]:
         return (

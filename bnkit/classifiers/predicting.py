@@ -90,15 +90,11 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     @property
     def weights_(self) -> pd.DataFrame:
-        """The exponent on each factor P(attribute | parents) that has one; its mean, if it varies."""
+        """The exponent on each factor P(attribute | parents); its mean, if it varies by cell."""
         rows = [
-            (cpt.child.name, tuple(parent.name for parent in cpt.parents), exponents.mean())
+            (cpt.child.name, tuple(parent.name for parent in cpt.parents), exponent)
             for term in self._fitted().terms
-            if term.exponents is not None
-            for cpt, exponents in zip(
-                term.network.cpts, term.network.plan.layout.tables(term.exponents)
-            )
-            if cpt.parents
+            for cpt, exponent in zip(term.network.cpts[1:], term.factor_exponents[1:])
         ]
         table = pd.DataFrame(rows, columns=["attribute", "parents", "exponent"])
         return table.groupby(["attribute", "parents"], sort=False).sum().reset_index()
@@ -156,7 +152,7 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self._fitted()
         source = Source.of(X)
         by_name = hasattr(self, "feature_names_in_") or set(self._features) <= set(source.names)
-        if source.length is None or (source.is_named and by_name):
+        if not source.is_in_memory or (source.is_named and by_name):
             return source
         if len(source.names) != self.n_features_in_:
             raise BnkitError(
@@ -170,7 +166,7 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         names = [variable.name for variable in self.predictor_.schema[1:]]
         table = Table.of(frame, names)
         require_columns(names, table.columns, frame.columns)
-        return table.encode(self.predictor_.schema)
+        return table.encode(self.predictor_.inputs)
 
     def _probabilities(self, frame: pd.DataFrame) -> Floats:
         block, order = self._encode(frame), np.array(self._order)

@@ -65,9 +65,10 @@ def classifier_from(graph: Graph) -> BayesianNetworkClassifier:
         model.topology = SavedTopology([{v: m.parents(v) for v in m.variables} for m in members])
     features, history = list(map(str, saved["features"])), list(map(float, saved["history"]))
     model._adopt(predictor, features, saved["named"], history)
-    model._memory = Memory.of_saved([term.network for term in predictor.terms])
     if isinstance(model, AutoClassifier):
         model.choices_ = dict(saved["choices"])
+    else:
+        model._memory = Memory.of_saved([term.network for term in predictor.terms])
     return model
 
 

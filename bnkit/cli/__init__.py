@@ -1,1 +1,36 @@
-"""The command line: arguments in, messages out."""
+"""The command line: arguments in, messages out. Each command imports only what it uses."""
+
+import os
+import sys
+
+import typer
+
+from bnkit.cli import learning, models, studies, terminal
+from bnkit.errors import BnkitError
+
+app = typer.Typer(
+    help="Bayesian network classifiers and association rules, drawn as one graph.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (
+    *(studies.demo, studies.analyze, studies.stats19),
+    *(learning.fit, learning.rules, learning.learn),
+    *(models.predict, models.query, models.draw, models.convert, models.explore),
+):
+    app.command()(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        with terminal.reporting():
+            app(arguments, prog_name="bnkit")
+    except BnkitError as error:
+        terminal.fail(str(error))
+    except MemoryError:
+        terminal.fail("There is not enough memory; use fewer columns, or higher thresholds.")
+    except OSError as error:  # such as a full disk behind standard output
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        terminal.fail(f"{error.strerror or error}.")

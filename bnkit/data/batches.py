@@ -12,25 +12,33 @@ Result = TypeVar("Result")
 
 
 class Batches(ABC, Generic[Item]):
-    """Items that lie in memory, on disk or on a cluster."""
+    """Items that lie in memory, on disk or on a cluster. These differ only in scheduling."""
 
     @abstractmethod
-    def map(self, function: Callable[[Item], Result]) -> "Batches[Result]":
-        """The results, kept where the items are."""
+    def map(self, function: Callable[..., Result], *others: Iterable[Any]) -> "Batches[Result]":
+        """Like the built-in `map`. It may be put off, and then done again at every pass."""
 
     @abstractmethod
     def __iter__(self) -> Iterator[Item]: ...
 
+    def kept(self) -> "Batches[Item]":
+        """The same items, worked out once for many passes."""
+        return self
+
     def sum(self, function: Callable[[Item], Result]) -> Result:
-        return total(in_parallel(function, self))
+        return total(self.map(function))
+
+    def summed(self, function: Callable[[Item], Any]) -> "Batches[Any]":
+        """The sum as a single item, left where the items are."""
+        return InMemory([self.sum(function)])
 
 
 class InMemory(Batches[Item]):
     def __init__(self, items: Iterable[Item]) -> None:
         self._items = list(items)
 
-    def map(self, function: Callable[[Item], Result]) -> Batches[Result]:
-        return InMemory(in_parallel(function, self._items))
+    def map(self, function: Callable[..., Result], *others: Iterable[Any]) -> Batches[Result]:
+        return InMemory(in_parallel(lambda arguments: function(*arguments), zip(self, *others)))
 
     def __iter__(self) -> Iterator[Item]:
         return iter(self._items)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from bnkit.data.batches import Batches, InMemory, total
 from bnkit.data.variable import Variable
 from bnkit.kernels import counting
-from bnkit.kernels.compiler import Codes, Floats, Ints
+from bnkit.kernels.compiler import Codes, Flags, Floats, Ints
 from bnkit.kernels.families import Families
 from bnkit.threads import in_parallel
 
@@ -50,6 +50,11 @@ class Block:
         codes = np.array([column[rows] for column in self.columns], np.int16)
         return Chunk(codes, None if self.weights is None else self.weights[rows])
 
+    def survey(self) -> tuple[int, float, Flags]:
+        """The number of rows, their weight, and which variables have gaps."""
+        weight = self.length if self.weights is None else self.weights.sum()
+        return self.length, float(weight), np.array([c.min(initial=0) < 0 for c in self.columns])
+
     def slices(self, most: int = CHUNK_ROWS) -> list[slice]:
         """Equal runs of rows; an even number of them once there is enough to share."""
         count = 1 if self.length <= most // 4 else 2 * -(-self.length // (2 * most))
@@ -72,19 +77,27 @@ class Rows:
     def sizes(self) -> Ints:
         return np.array([len(variable.states) for variable in self.variables], np.int64)
 
-    @cached_property
+    @property
+    def length(self) -> int:
+        return self._survey[0]
+
+    @property
     def weight(self) -> float:
-        return self.blocks.sum(lambda b: float(b.length if b.weights is None else b.weights.sum()))
+        return self._survey[1]
 
-    @cached_property
-    def has_gaps(self) -> NDArray[np.bool_]:
+    @property
+    def has_gaps(self) -> Flags:
         """By variable."""
-        return self.blocks.sum(lambda b: np.array([c.min(initial=0) < 0 for c in b.columns]))
+        return self._survey[2]
 
     @cached_property
-    def is_hidden(self) -> NDArray[np.bool_]:
+    def is_hidden(self) -> Flags:
         """By variable: whether no row observes it."""
         return ~self.blocks.sum(lambda b: np.array([c.max(initial=-1) >= 0 for c in b.columns]))
+
+    @cached_property
+    def _survey(self) -> tuple[int, float, Flags]:
+        return self.blocks.sum(Block.survey)
 
     def sum(self, function: Callable[[Chunk], Result], most: int = CHUNK_ROWS) -> Result:
         return self.blocks.sum(lambda block: total(block.map(function, most)))
@@ -103,7 +116,7 @@ class Rows:
             weights = None if unweighted else np.concatenate([chunk.amounts for chunk in chunks])
             return Block(list(codes), codes.shape[1], weights)
 
-        return Rows(self.variables, self.blocks.map(rebuild))
+        return Rows(self.variables, self.blocks.map(rebuild).kept())
 
     def gathered(self) -> "Rows":
         """The same rows as one block in memory."""

@@ -95,7 +95,7 @@ class Schema:
 
 
 def encode(tables: Batches[Table], variables: Sequence[Variable]) -> Rows:
-    return Rows(tuple(variables), tables.map(lambda table: table.encode(variables)))
+    return Rows(tuple(variables), tables.map(lambda table: table.encode(variables)).kept())
 
 
 def extended(variables: Sequence[Variable], tables: Batches[Table]) -> list[Variable]:

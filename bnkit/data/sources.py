@@ -1,5 +1,6 @@
 """The tables that a user's arguments stand for."""
 
+import os
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -20,13 +21,21 @@ class Source:
 
     frames: Batches[pd.DataFrame]
     names: list[str]
-    length: int | None = None  # known only for a table in memory
+    length: int | None = None  # a Dask DataFrame does not know its own
     is_named: bool = True  # the names are the user's own text, and not positions
 
     @classmethod
     def of(cls, data: Any) -> "Source":
         if isinstance(data, Source):
             return data
+        if isinstance(data, str | os.PathLike):
+            from bnkit.data.scanning import scan_table
+
+            return scan_table(data)
+        if hasattr(data, "to_delayed") and hasattr(data, "columns"):
+            from bnkit.data.cluster import OnDask
+
+            return cls(OnDask(data.to_delayed()), [str(label) for label in data.columns])
         frame = as_frame(data)
         labels = frame.columns.tolist()
         names = [str(label) for label in labels]
@@ -34,6 +43,10 @@ class Source:
             hasattr(data, "__array__") and not hasattr(data, "columns")
         )
         return cls(InMemory([frame]), names, len(frame), names == labels and not is_array)
+
+    @property
+    def is_in_memory(self) -> bool:
+        return isinstance(self.frames, InMemory)
 
     def column(self, typed: Any) -> str:
         """The name of the column that the user means."""
@@ -66,7 +79,7 @@ class Source:
             first = {name: Column.of(series(values)) for name, values in extra.items()}
             return replace(table, columns=first | table.columns).weighted(series(weight))
 
-        return self.frames.map(prepare)
+        return self.frames.map(prepare).kept()
 
     def _position(self, typed: Any) -> int:
         return Lookup(self.names).require(typed, "column")
@@ -75,7 +88,7 @@ class Source:
         """The position of a named column, or the values as a column of the right length."""
         if isinstance(values, str):
             return self._position(values)
-        if self.length is None:
+        if not self.is_in_memory:
             raise BnkitError(
                 "For a table read in pieces, name the column of classes, weights or groups."
             )

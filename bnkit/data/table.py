@@ -87,10 +87,9 @@ class Table:
             column.declared for column in self.columns.values()
         )
         columns = list((in_parallel if is_slow else map)(codes, variables))
-        if found := [
-            f"{v.name!r}: {listing(unseen[v.name], 5)}" for v in variables if unseen.get(v.name)
-        ]:
-            notify(f"States that the model has never seen count as missing ({'; '.join(found)}).")
+        if found := {v.name: listing(unseen[v.name], 5) for v in variables if unseen.get(v.name)}:
+            where = "; ".join(f"{name!r}: {states}" for name, states in found.items())
+            notify(f"States that the model has never seen count as missing ({where}).")
         return Block(columns, self.length, self.weights)
 
 

@@ -50,10 +50,10 @@ def _plans(topology: Topology, statistics: Statistics) -> list[Plan]:
         raise BnkitTypeError(
             f"A topology returns {{child: parents}} or a list of them, not {answer!r}."
         )
-    return [_plan(member, statistics) for member in members]
+    return [plan_of(member, statistics) for member in members]
 
 
-def _plan(chosen: Mapping[str, Any], statistics: Statistics) -> Plan:
+def plan_of(chosen: Mapping[str, Any], statistics: Statistics) -> Plan:
     target = statistics.target
     arcs = [] if target is None else [(target, child) for child in statistics.attributes]
     for child, own in chosen.items():

@@ -81,9 +81,9 @@ class Memory:
 class _RowsAndMemory(Rows):
     memory: Memory
 
-    @cached_property
+    @property
     def weight(self) -> float:
-        return Rows(self.variables, self.blocks).weight + self.memory.rows
+        return super().weight + self.memory.rows
 
     @cached_property
     def is_hidden(self) -> Flags:

@@ -21,7 +21,7 @@ class Smoothed(NamedTuple):
 
 @dataclass(frozen=True)
 class Smoothing:
-    """ "uniform" adds `alpha` to every cell.
+    """The kind "uniform" adds `alpha` to every cell.
 
     "backoff" pulls each table toward the one without its last parent, and so on down to the
     child alone, which gets `alpha`. Each pull has the strength that best predicts left-out rows.
@@ -39,11 +39,14 @@ class Smoothing:
     def pseudo_counts(self, layout: Families, counts: Floats) -> Floats:
         if self.kind == "uniform":
             return np.full(len(counts), float(self.alpha))
-        return np.concatenate(
-            [self.of(table).pseudo_counts.ravel() for table in layout.tables(counts)]
-        )
+        return np.concatenate([self.for_table(table).ravel() for table in layout.tables(counts)])
 
-    def of(self, counts: Floats) -> Smoothed:
+    def for_table(self, counts: Floats) -> Floats:
+        if self.kind == "uniform":
+            return np.full(counts.shape, float(self.alpha))
+        return self.left_out(counts).pseudo_counts
+
+    def left_out(self, counts: Floats) -> Smoothed:
         totals = counts.sum(axis=-1, keepdims=True)
         less_one, totals_less_one = np.maximum(counts - 1, 0), totals - np.minimum(counts, 1)
         if self.kind == "uniform" or counts.ndim == 1:
@@ -54,7 +57,7 @@ class Smoothing:
             return Smoothed(np.full(counts.shape, float(self.alpha)), own, other)
         fewer = counts.sum(axis=-2)
         pseudo, own, other = (
-            np.broadcast_to(t[..., None, :], counts.shape) for t in self.of(fewer)
+            np.broadcast_to(t[..., None, :], counts.shape) for t in self.left_out(fewer)
         )
         mean = fewer[..., None, :] + pseudo
         mean = mean / np.maximum(mean.sum(axis=-1, keepdims=True), 1e-300)

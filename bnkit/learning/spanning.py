@@ -18,7 +18,11 @@ def best_forest(
     starts = [place[name] for name in dict.fromkeys(roots)]
     matrix = gains.to_numpy()
     if constraints.ruled_out:
-        required = [(place[parent], place[child]) for parent, child in constraints.required]
+        required = [
+            (place[parent], place[child])
+            for parent, child in constraints.required
+            if parent in place and child in place
+        ]
         arcs = _edmonds(matrix, starts, required)
     else:
         arcs = _prim(matrix, starts)

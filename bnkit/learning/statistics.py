@@ -47,6 +47,12 @@ class Statistics:
         """The number of rows, or their total weight."""
         return self.rows.weight
 
+    def among(self, attributes: Iterable[str]) -> "Statistics":
+        """The same statistics, for just these attributes."""
+        fewer = Statistics(self.rows, self.target, self.score, self.constraints, self.model)
+        fewer.attributes = sorted(self.variables[self._position(name)] for name in attributes)
+        return fewer
+
     def states(self, name: str) -> list[Label]:
         return list(self.rows.variables[self._position(name)].states)
 
@@ -90,7 +96,8 @@ class Statistics:
             gains = np.maximum(self.size * information, np.finfo(float).tiny)
         np.fill_diagonal(gains, -np.inf)
         for parent, child in self.constraints.ruled_out:
-            gains[self.attributes.index(parent), self.attributes.index(child)] = -np.inf
+            if parent in self._index and child in self._index:
+                gains[self.attributes.index(parent), self.attributes.index(child)] = -np.inf
         return pd.DataFrame(gains, self._index, self._index, copy=False)
 
     def family_score(self, child: str, parents: Iterable[str] = ()) -> float:

@@ -28,7 +28,8 @@ def contributions(
 
     path = [np.zeros(codes.shape[1]), log_odds()]
     for attribute in order:
-        revealed[attribute] = codes[attribute]
+        binnings = [columns[attribute] for columns in predictor.columns]
+        revealed[binnings] = codes[binnings]
         path.append(log_odds())
     before, after = np.transpose(path[:-1]), np.transpose(path[1:])
     return order, np.subtract(after, before, out=np.zeros_like(after), where=after != before)

@@ -29,6 +29,17 @@ class Term:
     exponents: Floats | None = None
     is_auxiliary: bool = False  # it takes part in predictions, but not in queries
 
+    @property
+    def factor_exponents(self) -> Floats:
+        """The mean exponent of each CPT."""
+        offsets = self.network.plan.layout.offsets
+        exponents = np.ones(offsets[-1]) if self.exponents is None else self.exponents
+        return np.add.reduceat(exponents, offsets[:-1]) / np.diff(offsets)
+
+    def powered(self, factor_exponents: Floats) -> Self:
+        cells = np.diff(self.network.plan.layout.offsets)
+        return replace(self, exponents=np.repeat(factor_exponents, cells))
+
     def log_joint(self, codes: Codes) -> Floats:
         """(rows, classes): log P(class, observed attributes), with the exponents applied."""
         layout, entries = self._by_class
@@ -81,6 +92,17 @@ class Predictor:
         return self.terms[0].network.schema
 
     @cached_property
+    def inputs(self) -> tuple[Variable, ...]:
+        """What to encode a row as: `schema`, and then any other binnings of its variables."""
+        return tuple(dict.fromkeys(v for term in self.terms for v in term.network.schema))
+
+    @cached_property
+    def columns(self) -> list[Ints]:
+        """For each term, where its variables are in `inputs`."""
+        place = {variable: at for at, variable in enumerate(self.inputs)}
+        return [np.array([place[v] for v in term.network.schema]) for term in self.terms]
+
+    @cached_property
     def network(self) -> BayesianNetwork | Mixture:
         return mixed([term.network for term in self.terms if not term.is_auxiliary])
 
@@ -100,8 +122,9 @@ class Predictor:
         """(rows, classes) log probabilities, up to a constant for each row."""
         pool = np.logaddexp if self.offsets is None else np.add
         scores = self.terms[0].log_joint(codes)
-        for term in self.terms[1:]:
-            pool(scores, term.log_joint(codes), out=scores)
+        for term, columns in zip(self.terms[1:], self.columns[1:]):
+            own = codes if columns.max() < len(columns) else codes[columns]
+            pool(scores, term.log_joint(own), out=scores)
         return scores if self.offsets is None else scores + self.offsets
 
     def probabilities(self, codes: Codes, order: Ints, out: Floats) -> bool:

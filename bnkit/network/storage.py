@@ -43,7 +43,7 @@ def predictor_from(graph: Graph) -> Predictor:
 def _graph(
     terms: Sequence[Term], shown: Distribution, details: dict[str, Any], holds: str
 ) -> Graph:
-    tables = zip(*map(_tables, terms))
+    tables = zip(*(_tables(term, shown.schema) for term in terms))
     nodes = [
         Node(variable.name, "variable", variable.to_json() | {"tables": list(own)})
         for variable, own in zip(shown.schema, tables)
@@ -59,11 +59,13 @@ def _graph(
     return Graph(tuple(nodes), tuple(edges), {"holds": holds, "model": model})
 
 
-def _tables(term: Term) -> list[dict[str, Any]]:
+def _tables(term: Term, schema: Sequence[Variable]) -> list[dict[str, Any]]:
     network, tables = term.network, []
     for position, cpt in enumerate(network.cpts):
         cells = slice(*network.plan.layout.offsets[position : position + 2])
         table: dict[str, Any] = {"parents": [parent.name for parent in cpt.parents]}
+        if cpt.child != schema[position]:  # this member bins it otherwise
+            table["variable"] = cpt.child.to_json()
         table["probabilities"] = network.tables[cells].tolist()
         if network.support is not None:
             table["counts"] = network.support.counts[cells].tolist()
@@ -93,6 +95,10 @@ def _terms(graph: Graph) -> tuple[Term, ...]:
 def _term(
     member: dict[str, Any], variables: dict[str, Variable], tables: list[dict[str, Any]]
 ) -> Term:
+    variables = {
+        name: Variable.from_json(name, table["variable"]) if "variable" in table else variable
+        for (name, variable), table in zip(variables.items(), tables)
+    }
     cpts = [
         CPT.checked(
             child, tuple(variables[name] for name in table["parents"]), table["probabilities"]

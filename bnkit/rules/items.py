@@ -126,7 +126,7 @@ def read_transactions(
     )
     tables, groups = source.tables(causes, weights, leading), None
     if group is not None:
-        if source.length is None:
+        if not source.is_in_memory:
             raise BnkitError(
                 "`group` needs the table in memory, since a group may span its pieces."
             )

@@ -1,7 +1,8 @@
 """Reading Parquet, and bringing Arrow's many types down to the few that bnkit uses."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -17,7 +18,7 @@ _TEXT = pa.dictionary(pa.int32(), pa.string())
 
 
 def parquet_pieces(
-    stream: io.BufferedReader, name: str, options: ReadOptions
+    stream: io.BufferedReader, name: str, options: ReadOptions, groups: Iterable[int] | None = None
 ) -> Iterator[pa.Table]:
     from pyarrow.parquet import ParquetFile
 
@@ -26,11 +27,24 @@ def parquet_pieces(
         schema = stored.schema_arrow
         texts = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
         file = ParquetFile(stream, metadata=stored.metadata, read_dictionary=texts)
-        for group in range(file.num_row_groups):  # read together, they would pile up in memory
+        # Row groups are read one by one, or they would pile up in memory.
+        for group in range(file.num_row_groups) if groups is None else groups:
             for batch in file.iter_batches(PIECE_ROWS, [group]):
                 yield arrow_piece(pa.table(batch), schema)
     except pa.ArrowException as error:
         raise BnkitError(f"{name} is not a Parquet file that bnkit can read: {error}") from error
+
+
+def row_group_runs(file: Path) -> list[list[int]]:
+    """A Parquet file's row groups, in runs of about a million rows."""
+    from pyarrow.parquet import read_metadata
+
+    metadata, rows = read_metadata(file), 0
+    runs: dict[int, list[int]] = {}
+    for group in range(metadata.num_row_groups):
+        runs.setdefault(rows // (4 * PIECE_ROWS), []).append(group)
+        rows += metadata.row_group(group).num_rows
+    return list(runs.values())
 
 
 def arrow_piece(table: pa.Table, stored: pa.Schema | None = None) -> pa.Table:

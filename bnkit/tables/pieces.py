@@ -5,6 +5,7 @@ import io
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 import pyarrow as pa
@@ -16,11 +17,12 @@ from bnkit.tables.arff import arff_pieces
 from bnkit.tables.delimited import delimited_pieces
 from bnkit.tables.excel import excel_pieces
 from bnkit.tables.options import ReadOptions
-from bnkit.tables.parquet import parquet_pieces
-from bnkit.tables.raw import union
+from bnkit.tables.parquet import parquet_pieces, row_group_runs
+from bnkit.tables.raw import joined, union
 from bnkit.tables.text import SAMPLE_BYTES
 
 Reader = Callable[[io.BufferedReader, str, ReadOptions], Iterator[pa.Table]]
+Portion = tuple[Path, list[int] | None]
 
 _FOLDER_SUFFIXES = {".csv", ".tsv", ".parquet", ".pq"}
 
@@ -61,11 +63,31 @@ def table_files(path: PathLike) -> list[Path]:
     return files
 
 
+def table_portions(path: PathLike) -> list[Portion]:
+    """Parts of a table that can be read apart: its files, or runs of a Parquet file's row groups."""
+    portions: list[Portion] = []
+    for file in map(Path.absolute, table_files(path)):
+        if file.suffix.lower() in (".parquet", ".pq"):
+            portions += [(file, run) for run in row_group_runs(file)]
+        else:
+            portions.append((file, None))
+    return portions
+
+
+def read_portion(names: list[str], options: ReadOptions, portion: Portion) -> pa.Table:
+    """One raw piece, with its columns spelled as in `names`."""
+    file, groups = portion
+    reader = None if groups is None else partial(parquet_pieces, groups=groups)
+    return joined([_renamed(piece, names) for piece in _file_pieces(file, options, reader)])
+
+
 def _suffix(file: Path) -> str:
     return Path(file.name.lower().removesuffix(".gz")).suffix
 
 
-def _file_pieces(file: Path, options: ReadOptions) -> Iterator[pa.Table]:
+def _file_pieces(
+    file: Path, options: ReadOptions, reader: Reader | None = None
+) -> Iterator[pa.Table]:
     with explained("read", file), ExitStack() as stack:
         stream: io.BufferedReader = io.BufferedReader(io.FileIO(file), SAMPLE_BYTES)
         stack.enter_context(stream)
@@ -73,7 +95,8 @@ def _file_pieces(file: Path, options: ReadOptions) -> Iterator[pa.Table]:
             if stream.peek().startswith(b"\x1f\x8b"):
                 unzipped = stack.enter_context(gzip.GzipFile(fileobj=stream))
                 stream = io.BufferedReader(unzipped, SAMPLE_BYTES)
-            yield from _reader(stream.peek(), _suffix(file))(stream, str(file), options)
+            reader = reader or _reader(stream.peek(), _suffix(file))
+            yield from reader(stream, str(file), options)
         except (EOFError, zlib.error) as error:
             raise BnkitError(f"{file} is a damaged or unfinished gzip file.") from error
 

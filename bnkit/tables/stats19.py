@@ -14,7 +14,6 @@ from bnkit.tables.options import ReadOptions
 from bnkit.tables.pieces import raw_pieces
 from bnkit.tables.raw import joined
 from bnkit.tables.stats19_codes import code_book, current_name, decode, gap_codes
-from bnkit.tables.writing import csv_text
 
 STATS19_DIMENSIONS: dict[str, tuple[str, ...]] = {
     "driver": ("sex_of_driver", "age_of_driver", "vehicle_left_hand_drive"),
@@ -47,13 +46,6 @@ def read_stats19(
     labelled = table.select_dtypes("category")
     present = {name: labelled[name].cat.remove_unused_categories() for name in labelled.columns}
     return table.assign(**present).reset_index(drop=True)
-
-
-def stats19_csv(table: pd.DataFrame) -> str:
-    """A table from `read_stats19` as CSV that reads back the same, with times as on a clock."""
-    times, midnight = table.select_dtypes("timedelta"), pd.Timestamp(0)
-    clocks = {name: (midnight + times[name]).dt.strftime("%H:%M:%S") for name in times.columns}
-    return csv_text(table.assign(**clocks))
 
 
 def _read(path: PathLike) -> pd.DataFrame:

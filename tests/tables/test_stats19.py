@@ -5,8 +5,9 @@ import pytest
 
 from bnkit.errors import BnkitError, BnkitWarning
 from bnkit.tables.reading import read_table
-from bnkit.tables.stats19 import STATS19_DIMENSIONS, read_stats19, stats19_csv
+from bnkit.tables.stats19 import STATS19_DIMENSIONS, read_stats19
 from bnkit.tables.stats19_codes import code_book, current_name
+from bnkit.tables.writing import csv_text
 
 COLLISIONS = "collision_index,collision_severity,first_road_class A,3,1 B,1,3 C,2,2"
 VEHICLES = "collision_index,vehicle_reference,vehicle_type B,1,9 A,1,9 A,2,1 C,1,5"
@@ -188,7 +189,7 @@ def test_west_yorkshire_has_its_counted_totals(west_yorkshire):
 
 def test_a_written_table_reads_back_the_same(west_yorkshire, tmp_path):
     path = tmp_path / "table.csv"
-    path.write_text(stats19_csv(west_yorkshire))
+    path.write_text(csv_text(west_yorkshire))
     pd.testing.assert_frame_equal(read_stats19(path), west_yorkshire)
     plain = read_table(path)
     for name in {*code_book(), "date", "time"}.intersection(west_yorkshire):

@@ -1,0 +1,204 @@
+"""Commands that learn one thing from a table of any size."""
+
+import os
+import pkgutil
+import sys
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+import bnkit
+from bnkit.cli import terminal
+from bnkit.cli.options import (
+    Drop,
+    File,
+    Group,
+    Keep,
+    Reading,
+    Scheduler,
+    Target,
+    Weight,
+    cluster,
+    reads_table,
+)
+from bnkit.errors import BnkitError
+
+if TYPE_CHECKING:
+    from bnkit.analysis.audit import Audit
+    from bnkit.data.sources import Source
+
+_MODELS = {
+    "nb": "NaiveBayes",
+    "wnb": "WeightedNaiveBayes",
+    "tan": "TAN",
+    "kdb": "KDB",
+    "aode": "AODE",
+    "auto": "AutoClassifier",
+}
+
+ModelOut = Annotated[Path, Option(metavar="MODEL", help="The model file to write.")]
+Alpha = Annotated[float, Option(min=0, help="The pseudo-count added to every cell.")]
+Share = Annotated[
+    list[str] | None,
+    Option(metavar="[CLASS=]SHARE", help="A share or 'auto', for all classes or one. Repeatable."),
+]
+
+
+@reads_table
+def fit(
+    reading: Reading,
+    file: File,
+    target: Target,
+    out: ModelOut,
+    model: Annotated[
+        str, Option(help=f"{', '.join(_MODELS)}, or a topology as package.module:function.")
+    ] = "auto",
+    alpha: Alpha = 1.0,
+    drop: Drop = None,
+    keep: Keep = None,
+    group: Group = None,
+    weight: Weight = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Fit a classifier and save it."""
+    classifier = _classifier(model).set_params(alpha=alpha)
+    with cluster(scheduler) as on_dask:
+        source, found = _prepared(reading.scan(file, on_dask), target, keep, drop, group, weight)
+        classifier.fit(source, found.target, found.weight, found.group)
+    classifier.treat_as_missing(found.unknown_codes).treat_as_missing(
+        reading.codes(found.attributes)
+    )
+    bnkit.save(classifier, out)
+    terminal.tell(
+        f"Saved {type(classifier).__name__} for {found.target!r}, from {source.length:,} rows, in {out}"
+    )
+
+
+@reads_table
+def rules(
+    reading: Reading,
+    file: File,
+    target: Target,
+    out: Annotated[
+        Path | None, Option(help="A .csv or .json file; by default, CSV on standard output.")
+    ] = None,
+    min_support: Share = None,
+    min_confidence: Share = None,
+    min_lift: Annotated[float, Option(help="Lift must be above it.")] = 1.0,
+    max_length: Annotated[int | None, Option(min=1, help="The most conditions in a rule.")] = None,
+    significant: Annotated[
+        bool, Option("--significant", help="Only rules that beat chance.")
+    ] = False,
+    non_redundant: Annotated[
+        bool, Option("--non-redundant", help="Only rules that beat simpler ones.")
+    ] = False,
+    drop: Drop = None,
+    keep: Keep = None,
+    group: Group = None,
+    weight: Weight = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Mine the association rules that conclude with a class."""
+    from bnkit.report.outputs import rules_csv
+
+    support, confidence = _threshold(min_support, "auto"), _threshold(min_confidence, 0.01)
+    with cluster(scheduler) as on_dask:
+        source, found = _prepared(reading.scan(file, on_dask), target, keep, drop, group, weight)
+        if not source.is_in_memory and found.group and not group:
+            terminal.tell("Note: The table is read in pieces, so its p-values ignore those groups.")
+        mined = bnkit.mine_rules(
+            source,
+            found.target,
+            min_support=support,
+            min_confidence=confidence,
+            min_lift=min_lift,
+            max_length=max_length,
+            columns=found.attributes,
+            sample_weight=found.weight,
+            group=found.group if source.is_in_memory else group,
+        )
+    mined = mined.significant() if significant else mined
+    mined = mined.non_redundant() if non_redundant else mined
+    if out is not None and ".json" in out.suffixes[-2:]:
+        bnkit.save(mined, out)
+    else:
+        terminal.write([rules_csv(mined)], out)
+    for label, row in mined.thresholds.iterrows():
+        terminal.tell(
+            f"{label}: {row['rules']:,} rules at support {row['min_support']:.3g} and confidence {row['min_confidence']:.3g}"
+        )
+
+
+@reads_table
+def learn(
+    reading: Reading,
+    file: File,
+    out: ModelOut,
+    score: Annotated[str, Option(help="bic, aic or bdeu.")] = "bic",
+    max_parents: Annotated[
+        int | None, Option(min=0, help="The most parents of a variable.")
+    ] = None,
+    alpha: Alpha = 1.0,
+    drop: Drop = None,
+    weight: Weight = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Learn a general network, graph and tables, and save it."""
+    with cluster(scheduler) as on_dask:
+        source = reading.scan(file, on_dask)
+        dropped = {source.column(name) for name in drop or ()}
+        names = [name for name in source.names if name not in dropped]
+        source = replace(source, frames=source.frames.map(lambda frame: frame[names]), names=names)
+        network = bnkit.learn_network(
+            source, score=score, max_parents=max_parents, alpha=alpha, sample_weight=weight
+        )
+    bnkit.save(network, out)
+    terminal.tell(
+        f"Saved a network of {len(network.variables)} variables and {len(network.edges)} arcs in {out}"
+    )
+
+
+def _prepared(
+    source: "Source",
+    target: str,
+    keep: list[str] | None,
+    drop: list[str] | None,
+    group: str | None,
+    weight: str | None,
+) -> "tuple[Source, Audit]":
+    from bnkit.analysis.preparing import prepared
+
+    source, found = prepared(source, target, keep or (), drop or (), group, weight)
+    terminal.tell_audit(found.set_aside, found.notes)
+    return source, found
+
+
+def _classifier(model: str) -> Any:
+    if model.lower() in _MODELS:
+        return getattr(bnkit, _MODELS[model.lower()])()
+    if ":" not in model:
+        raise BnkitError(
+            f"--model must be one of {', '.join(_MODELS)} or package.module:function, not {model!r}."
+        )
+    sys.path.append(os.curdir)
+    try:
+        return bnkit.BayesianNetworkClassifier(pkgutil.resolve_name(model))
+    except (ImportError, AttributeError, ValueError) as error:
+        raise BnkitError(f"Cannot load the topology {model}: {error}.") from error
+
+
+def _threshold(typed: list[str] | None, default: float | str) -> Any:
+    shares: dict[str, Any] = {}
+    for entry in typed or ():
+        label, _, share = entry.rpartition("=")
+        try:
+            shares[label] = share if share == "auto" else float(share)
+        except ValueError:
+            raise BnkitError(
+                f"A threshold is a share such as 0.01, or 'auto', not {share!r}."
+            ) from None
+    if "" in shares and len(shares) > 1:
+        raise BnkitError("Give one threshold for all the classes, or name a class in each.")
+    return shares.get("", shares) if shares else default

@@ -1,0 +1,134 @@
+"""Commands that use a saved model."""
+
+from itertools import chain, repeat
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+import bnkit
+from bnkit.cli import terminal
+from bnkit.cli.options import CsvOut, File, Model, Reading, Scheduler, cluster, reads_table
+from bnkit.errors import BnkitError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@reads_table
+def predict(
+    reading: Reading,
+    model: Model,
+    file: File,
+    out: CsvOut = None,
+    keep: Annotated[
+        list[str] | None, Option(metavar="COL", help="Copy a column, such as an id. Repeatable.")
+    ] = None,
+    balanced: Annotated[
+        bool, Option("--balanced", help="Decide as if the classes were equally common.")
+    ] = False,
+    scheduler: Scheduler = None,
+) -> None:
+    """Write each row's predicted class and the probability of every class, as CSV."""
+    import pandas as pd
+
+    from bnkit.tables.writing import csv_text
+
+    classifier = bnkit.load(model)
+    if not hasattr(classifier, "predict_proba"):
+        raise BnkitError(f"{model} holds no classifier; `bnkit fit` makes one.")
+    if balanced:
+        classifier.costs = "balanced"
+    with cluster(scheduler) as on_dask:
+        source = reading.scan(file, on_dask)
+        copied = [source.column(name) for name in keep or ()]
+
+        def lines(frame: "pd.DataFrame", is_first: bool) -> str:
+            probabilities = classifier.predict_proba(frame)
+            result = pd.DataFrame(
+                probabilities, frame.index, [f"P({c})" for c in classifier.classes_]
+            )
+            result.insert(0, "predicted", classifier.decide(probabilities))
+            return csv_text(pd.concat([frame[copied], result], axis=1), header=is_first)
+
+        terminal.write(source.frames.map(lines, chain([True], repeat(False))), out)
+
+
+def query(
+    model: Model,
+    variable: Annotated[str, Argument(help="The variable to ask about.")],
+    evidence: Annotated[
+        list[str] | None, Argument(metavar="[NAME=STATE]...", help="What is known.")
+    ] = None,
+) -> None:
+    """Print a variable's posterior given some evidence. A classifier answers without its weights."""
+    from bnkit.network.distribution import distribution_of
+
+    network = distribution_of(bnkit.load(model))
+    posterior = network.query(variable, _findings(evidence or [], network.variables))
+    width = max(len(str(state)) for state in posterior.index)
+    for state, probability in posterior.items():
+        terminal.show(f"{state!s:<{width}}  {probability:.6f}")
+
+
+def draw(
+    models: Annotated[
+        list[Path], Argument(metavar="MODEL...", help="Models, rules or graphs, to overlay.")
+    ],
+    out: Annotated[Path, Option(metavar="PICTURE", help="A .svg, .png, .pdf or .dot file.")],
+    rules: Annotated[
+        int | None, Option(min=0, help="The top rules to show for each class.")
+    ] = None,
+    evidence: Annotated[
+        list[str] | None, Option(metavar="NAME=STATE", help="Show beliefs given this. Repeatable.")
+    ] = None,
+) -> None:
+    """Draw saved networks, classifiers and rules in one picture."""
+    from bnkit.network.distribution import distribution_of
+
+    things = [bnkit.load(path) for path in models]
+    thing = things[0] if len(things) == 1 else bnkit.combine(*things)
+    findings = _findings(evidence, distribution_of(thing).variables) if evidence else None
+    bnkit.draw(thing, out, rules=rules, evidence=findings)
+
+
+def convert(
+    source: Annotated[Path, Argument(metavar="IN", help="The file to read.")],
+    target: Annotated[
+        Path, Argument(metavar="OUT", help="The file to write; its suffix gives the format.")
+    ],
+    unweighted: Annotated[
+        bool, Option("--unweighted", help="Write just the network_ of a classifier or graph.")
+    ] = False,
+) -> None:
+    """Convert between .json, .bif, .xmlbif, .net and .xdsl, or to .graphml."""
+    from bnkit.network.distribution import distribution_of
+
+    thing = bnkit.load(source)
+    bnkit.save(distribution_of(thing) if unweighted else thing, target)
+
+
+def explore(
+    model: Model,
+    port: Annotated[int, Option(help="The local port; 0 is any free one.")] = 0,
+    browser: Annotated[bool, Option(help="Open the page in the browser.")] = True,
+) -> None:
+    """Open a live page: click a state, and watch the beliefs and rules respond."""
+    bnkit.explore(bnkit.load(model), port=port, open_browser=browser)
+
+
+def _findings(typed: list[str], names: list[str]) -> dict[str, Any]:
+    """NAME=STATE pairs. Either side may hold an equals sign too."""
+    from bnkit.labels import Lookup
+
+    lookup, findings = Lookup(names), {}
+    for entry in typed:
+        splits = [(entry[:at], entry[at + 1 :]) for at, mark in enumerate(entry) if mark == "="]
+        if not splits:
+            raise BnkitError(f"Evidence is written NAME=STATE, not {entry!r}.")
+        typed_name, state = next((s for s in splits if lookup.find(s[0]) is not None), splits[0])
+        name = names[lookup.require(typed_name, "variable")]
+        if name in findings:
+            raise BnkitError(f"The evidence names {name!r} twice.")
+        findings[name] = state
+    return findings

@@ -1,0 +1,118 @@
+"""Commands that take a raw export to a report."""
+
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+import bnkit
+from bnkit.cli import terminal
+from bnkit.cli.options import CsvOut, Drop, File, Group, Keep, Reading, Target, Weight, reads_table
+from bnkit.cli.terminal import show
+
+if TYPE_CHECKING:
+    from bnkit.analysis.study import Study
+
+Folder = Annotated[Path, Option(metavar="DIR", help="The folder for the report and the model.")]
+
+
+def demo(out: Folder = Path("bnkit-demo")) -> None:
+    """Run `analyze` on simulated crashes. It needs no file."""
+    from bnkit.analysis.demo import DEMO_NOTE, DEMO_TARGET
+
+    show(f"{DEMO_NOTE}\n")
+    _publish(bnkit.analyze(bnkit.demo_table(), DEMO_TARGET), out, None, [DEMO_NOTE])
+
+
+@reads_table
+def analyze(
+    reading: Reading,
+    file: File,
+    target: Target,
+    out: Folder = Path("out"),
+    drop: Drop = None,
+    keep: Keep = None,
+    group: Group = None,
+    weight: Weight = None,
+    max_length: Annotated[int, Option(min=1, help="The most conditions in a rule.")] = 3,
+) -> None:
+    """Compare classifiers on a table, mine its rules, and write a report."""
+    table = bnkit.read_table(file, **reading.options(file))
+    notes = list(terminal.notices)
+    study = bnkit.analyze(
+        table,
+        target,
+        drop=drop or (),
+        keep=keep or (),
+        group=group,
+        weight=weight,
+        max_length=max_length,
+    )
+    study.model.treat_as_missing(reading.codes(study.audit.attributes))
+    _publish(study, out, file.name, notes)
+
+
+def stats19(
+    collisions: Annotated[Path, Argument(help="The collisions file, as the DfT publishes it.")],
+    vehicles: Annotated[Path | None, Argument(help="The vehicles file, to join to it.")] = None,
+    out: CsvOut = None,
+    motorway: Annotated[bool, Option("--motorway", help="Keep only motorway collisions.")] = False,
+) -> None:
+    """Turn Britain's raw STATS19 files into one labelled table for `analyze`."""
+    from bnkit.tables.writing import csv_text
+
+    terminal.write([csv_text(bnkit.read_stats19(collisions, vehicles, motorway=motorway))], out)
+
+
+def _publish(study: "Study", out: Path, source: str | None, notes: list[str]) -> None:
+    logging.getLogger("bnkit").info("Writing the report")
+    paths = bnkit.write_study(study, out, source=source, notes=notes)
+    terminal.tell_audit(study.audit.set_aside, study.notes)
+    _show_models(study)
+    _show_rules(study)
+    show(f"\nWrote {', '.join(path.name for path in paths)} in {out}")
+
+
+def _show_models(study: "Study") -> None:
+    from bnkit.analysis.metrics import BASELINE
+
+    evaluation, counts = study.evaluation, study.class_counts
+    show(f"{study.audit.target}: {', '.join(f'{n:,.0f} {label}' for label, n in counts.items())}")
+    show(f"\nTested by {study.testing}:")
+    table = evaluation.scores[["log_loss", "accuracy", "balanced_accuracy", "auc"]]
+    table = table.set_axis(["log loss", "accuracy", "balanced", "AUC"], axis=1)
+    for label in counts.index[:3]:
+        table[f"finds {label}"] = evaluation.by_class["sensitivity"].xs(label, level="class")
+    formats = dict.fromkeys(table, "{:.1%}".format) | {
+        "log loss": "{:.4f}".format,
+        "AUC": "{:.3f}".format,
+    }
+    show(table.rename_axis(None).to_string(formatters=formats))
+    best, rare = evaluation.best, counts.index[0]
+    beats = table["log loss"][best] < table["log loss"][BASELINE]
+    show(
+        f"\nSaved {best}, of least log loss{'' if beats else ', though it does not beat the class prior'}."
+    )
+    rates = evaluation.by_class.loc[best].loc[rare]
+    if rates["sensitivity"] < rates["balanced_sensitivity"]:
+        show(
+            f"It finds {rates['sensitivity']:.0%} of {rare} rows. With `predict --balanced` it finds "
+            f"{rates['balanced_sensitivity']:.0%}, and flags {1 - rates['balanced_specificity']:.0%} of the others."
+        )
+
+
+def _show_rules(study: "Study") -> None:
+    from bnkit.rules.ruleset import describe
+
+    left_out = " and ".join(f"{count:,} {why}" for why, count in study.left_out.items())
+    show(f"\n{len(study.rules):,} rules; left out {left_out}.")
+    for label, rows in study.class_counts.items():
+        show(f"\n{label} ({rows / study.class_counts.sum():.1%} of all rows)")
+        top = list(study.rules.for_class(label).top(3))
+        for rule in top:
+            show(
+                f"  {rule.confidence:6.1%} of {rule.count / rule.confidence:>7,.0f}  lift {rule.lift:5.2f}  {describe(rule.antecedent)}"
+            )
+        if not top:
+            show("  No rule stands out from chance.")

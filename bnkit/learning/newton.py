@@ -1,0 +1,59 @@
+"""Newton's method with lower bounds. It takes few passes over the rows, and ends at the optimum."""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+from threadpoolctl import ThreadpoolController
+
+from bnkit.kernels.compiler import Floats
+
+_MAX_STEPS = 100
+_FREE_SWAPS = 20  # after this many, bounds are only added, since swapping could go in circles
+
+Derivatives = tuple[float, Floats, Floats]  # the value, the gradient and the Hessian
+
+
+def minimise(
+    loss: Callable[[Floats], Derivatives], centre: Floats, precision: Floats, floor: Floats
+) -> Floats:
+    """The minimum of a convex loss plus a Gaussian prior, at or above `floor`."""
+
+    def penalised(theta: Floats) -> Derivatives:
+        value, gradient, hessian = loss(theta)
+        pull = precision @ (theta - centre)
+        return value + pull @ (theta - centre) / 2, gradient + pull, hessian + precision
+
+    theta = np.where(np.isfinite(floor), floor, centre)
+    with _native_threads().limit(limits=1, user_api="blas"):  # the chunks already fill the cores
+        value, gradient, hessian = penalised(theta)
+        for _ in range(_MAX_STEPS):
+            step = _bounded_step(hessian, gradient, floor - theta)
+            if -gradient @ step < 1e-11 * max(value, 1):
+                return np.maximum(theta + step, floor)
+            while (trial := penalised(theta + step))[0] > value * (
+                1 + 1e-12
+            ) + 1e-4 * gradient @ step:
+                step /= 2
+            theta, (value, gradient, hessian) = np.maximum(theta + step, floor), trial
+    return theta
+
+
+@cache
+def _native_threads() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _bounded_step(hessian: Floats, gradient: Floats, lowest: Floats) -> Floats:
+    """The minimum of the quadratic model over steps of at least `lowest`."""
+    held = (lowest == 0) & (gradient > 0)
+    for swaps in range(len(gradient) + _FREE_SWAPS + 1):
+        step, free = np.where(held, lowest, 0), ~held
+        step[free] = np.linalg.solve(
+            hessian[np.ix_(free, free)], -(gradient + hessian @ step)[free]
+        )
+        release = held & (gradient + hessian @ step < 0) & (swaps < _FREE_SWAPS)
+        if not (release.any() or (step < lowest).any()):
+            break
+        held = held & ~release | (step < lowest)
+    return step
