@@ -23,7 +23,8 @@ def south_australia(data: Path) -> bnkit.BayesianNetwork:
     table = bnkit.read_table(data / "crashes/south_australia_2016.csv.gz")
     factors = [
         "weather", "road_wet", "lighting", "crash_type", "speed_limit", "traffic_controls",
-        "road_position_horizontal", "intersection", "drugs_alcohol", "pedestrian", "motor_cycle", "bicycle",
+        "road_position_horizontal", "intersection", "drugs_alcohol", "pedestrian",
+        "motor_cycle", "bicycle",
     ]  # fmt: skip
     return (
         bnkit.TAN(score="aic", smoothing="backoff").fit(table[factors], table["severity"]).network_

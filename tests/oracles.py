@@ -36,7 +36,8 @@ def random_tan(seed, attributes=4, most_states=3, classes=2, concentration=1.0):
     names = [f"x{i}" for i in range(attributes)]
     parents = {v: ["y", names[rng.integers(i)]] if i else ["y"] for i, v in enumerate(names)}
     sizes = {"y": classes} | {v: int(rng.integers(2, most_states + 1)) for v in names}
-    return network_with(parents, sizes, rng, concentration)
+    prior, *others = network_with(parents, sizes, rng, concentration).cpts
+    return BayesianNetwork.from_cpts([CPT(prior.child, (), rng.dirichlet([20] * classes)), *others])
 
 
 def with_gaps(table, share, seed):

@@ -133,7 +133,7 @@ def _cases(table: pd.DataFrame, weight: str | None) -> NDArray[np.float64]:
 def _outcome(target: pd.Series, counted: NDArray[np.bool_]) -> Outcome:
     profile = Profile.of(target.where(counted))
     if len(profile.values) == 1 and target[counted].isna().any():  # a tick box
-        profile = Profile.of(target.notna().astype(float).where(counted).rename(target.name))
+        profile = Profile.of(target.notna().astype(float).where(counted))
     if len(profile.values) < 2:
         found = f"only {listing(map(plain, profile.values))}" if len(profile.values) else "nothing"
         raise BnkitError(f"The target {target.name!r} holds {found}; it needs two classes or more.")

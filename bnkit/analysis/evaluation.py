@@ -74,6 +74,9 @@ def evaluate(
         rows = X.iloc[train], y.iloc[train], None if sample_weight is None else kept[train]
         for name, estimator in models.items():
             logging.getLogger("bnkit").info("Testing %s, part %d of %d", name, number, len(splits))
+            if np.count_nonzero(counts) < 2:  # one class is all that any model could learn here
+                parts[name].append(parts[BASELINE][-1])
+                continue
             model = fitted(estimator, *rows, None if crashes is None else crashes[train])
             parts[name].append(_predictions(model, X.iloc[test], target))
     rows_tested = np.concatenate(tested)

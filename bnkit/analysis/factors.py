@@ -1,4 +1,4 @@
-"""One factor at a time: class shares by value, natural bins, and whether the sample is large enough."""
+"""One factor at a time: class shares by value, natural bins, and the sample size needed."""
 
 import math
 from statistics import NormalDist

@@ -89,7 +89,7 @@ def _posteriors(rules: RuleSet, network: Distribution) -> Floats:
         rows = np.flatnonzero(is_known & (position_of[found.consequents] == target))
         for batch in np.array_split(rows, 1 + len(rows) // 2**15):
             posteriors[batch] = of_variable(target, batch)
-    return np.clip(posteriors, 0, 1)
+    return np.asarray(np.clip(posteriors, 0, 1))
 
 
 def _same_states(variable: Variable, match: Variable | None) -> list[int]:

@@ -12,7 +12,7 @@ from bnkit.kernels.compiler import Floats, Ints
 from bnkit.labels import Lookup
 
 BASELINE = "Class prior"
-_FLOOR = 1e-15  # on a probability, in the log loss
+_FLOOR = np.finfo(float).eps  # on a probability in the log loss, as in scikit-learn
 
 
 class Predictions(NamedTuple):
@@ -43,7 +43,7 @@ class Evaluation:
 
     @cached_property
     def by_class(self) -> pd.DataFrame:
-        """A row for each (model, class). The `balanced_` columns are what `costs="balanced"` gives."""
+        """By (model, class). The `balanced_` columns are what `costs="balanced"` gives."""
         shares = np.maximum(self.predictions[BASELINE].probabilities, _FLOOR)
         tables = {}
         for name, (probabilities, decisions) in self.predictions.items():
@@ -70,7 +70,7 @@ class Evaluation:
         )
 
     def calibration(self, model: str, bins: int = 10) -> pd.DataFrame:
-        """For each class, bands of about equal weight: the mean prediction and what really happened."""
+        """For each class, bands of about equal weight: the mean prediction and what happened."""
         tables = {}
         for code, predicted in enumerate(self._of(model).probabilities.T):
             edges = np.quantile(
@@ -147,7 +147,7 @@ class Evaluation:
             }
 
     def _aucs(self, probabilities: Floats) -> Floats:
-        """One class against the rest. Only rows of one fold are paired, since folds differ in their priors."""
+        """Each class against the rest, pairing rows within a fold, since folds differ in priors."""
         wins, pairs = np.zeros((2, probabilities.shape[1]))
         for fold in np.unique(self.folds):
             own = self.folds == fold

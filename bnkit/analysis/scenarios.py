@@ -76,7 +76,7 @@ def extreme_cases(
     cases = cases.set_axis(["worst", "best"], axis=1)
     result = cases.copy()
     result.loc[f"P({label}), network"] = [
-        network.query(target, dict(cases[case].items())).iloc[code] for case in cases
+        network.query(target, dict(zip(cases.index, cases[case]))).iloc[code] for case in cases
     ]
     if getattr(model, "weights", None) and target == network.variables[0]:
         result.loc[f"P({label}), weighted"] = model.predict_proba(cases.T)[

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from bnkit.analysis.audit import Audit, audit
@@ -23,6 +24,7 @@ from bnkit.rules.mining import mine_rules
 from bnkit.rules.ruleset import RuleSet
 
 MAX_ATTRIBUTES = 60  # a wider table is screened down to this many, within each fold
+GRAPH_RULES = 10_000  # the most in the combined graph; the rule set has them all
 _MANY_ROWS = 300_000  # one holdout is then as sure as five folds need be
 
 
@@ -85,7 +87,8 @@ def analyze(
     """Audit a table's columns, compare the classifiers on it, and mine and test its rules.
 
     Ids, free text and columns that give the answer away are set aside unless named in `keep`.
-    `group` names the id of a crash, and is looked for if not given. `weight` names a column of counts.
+    `group` names the id of a crash, and is looked for if not given. `weight` names a column
+    of counts.
     """
     progress = logging.getLogger("bnkit").info
     progress("Checking the columns")
@@ -98,7 +101,7 @@ def analyze(
         weight=weight,
     )
     frame, target, notes = checked.table, checked.target, list(checked.notes)
-    roles = {"sample_weight": checked.weight, "groups": checked.group}
+    roles: dict[str, Any] = {"sample_weight": checked.weight, "groups": checked.group}
     models: dict[str, Any] = {
         "Naive Bayes": NaiveBayes(),
         "Weighted naive Bayes": WeightedNaiveBayes(),
@@ -114,7 +117,8 @@ def analyze(
         weights = None if checked.weight is None else frame[checked.weight]
         attributes = screen.fit(frame[attributes], frame[target], weights).kept_
         notes.append(
-            f"Of {len(checked.attributes):,} usable columns, the {len(attributes)} most associated with {target} are used."
+            f"Of {len(checked.attributes):,} usable columns, the {len(attributes)} most "
+            f"associated with {target} are used."
         )
     holdout = 0.2 if len(frame) > _MANY_ROWS else None
     evaluation = evaluate(tested, frame, target, holdout=holdout, seed=seed, **roles)
@@ -150,9 +154,15 @@ def analyze(
         left_out,
         factors,
         influence(model),
-        combine(model, rules),
+        combine(model, _for_graph(rules)),
         notes,
     )
+
+
+def _for_graph(rules: RuleSet) -> RuleSet:
+    """The widest misses, and then each class's best in turn."""
+    is_wide_miss = rules.extra["missed"] & (np.arange(len(rules)) < GRAPH_RULES // 10)
+    return rules.take(np.sort(np.lexsort((rules.ranks, ~is_wide_miss))[:GRAPH_RULES]))
 
 
 def _records(table: pd.DataFrame) -> list[Mapping[Any, Any]]:

@@ -37,10 +37,9 @@ class AutoClassifier(Preset):
     was chosen. The other parameters are BayesianNetworkClassifier's.
     """
 
-    topology = staticmethod(tan)
     weights: str | None = field(default="learned", init=False)
     smoothing: str = field(default="backoff", init=False)
-    score: Any = "aic"
+    score: Any = field(init=False)
     missing: Missing = "auto"
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
@@ -85,10 +84,13 @@ class AutoClassifier(Preset):
         return self
 
     @property
-    def partial_fit(self) -> NoReturn:  # type: ignore[override]
+    def partial_fit(self) -> NoReturn:
         raise AttributeError(
             "AutoClassifier makes its choices from all the rows, so it has no partial_fit."
         )
+
+    def _score_name(self) -> str:
+        return "aic"
 
     def _auxiliary(self, rows: Rows, suffix: str) -> dict[str, Term]:
         names = [variable.name for variable in rows.variables]

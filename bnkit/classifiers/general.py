@@ -52,7 +52,7 @@ class BayesianNetworkClassifier(Predicting):
     costs : "balanced", {class: cost of missing it} or {true: {predicted: cost}}
         Change `predict`, and never the probabilities.
     max_iter, tol
-        EM stops when an iteration gains under `tol` nats a row, and warns if `max_iter` comes first.
+        EM stops once an iteration gains under `tol` nats a row, or with a warning at `max_iter`.
     """
 
     topology: Any = field(default=naive_bayes, kw_only=False)
@@ -100,7 +100,14 @@ class BayesianNetworkClassifier(Predicting):
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         params: dict[str, Any] = super().get_params(deep)
-        return params | {"score": vars(self)["score"]} if "score" in params else params
+        return params | {"score": self._score_name()} if "score" in params else params
+
+    def _topology(self) -> Topology:
+        topology: Topology = self.topology
+        return topology
+
+    def _score_name(self) -> Any:
+        return vars(self)["score"]
 
     def _schema(self) -> Schema:
         return Schema(self.bins, self.categorical, self.missing)
@@ -119,7 +126,7 @@ class BayesianNetworkClassifier(Predicting):
             raise BnkitError(
                 f"weights must be None, 'learned', 'ratio' or 'odds', not {self.weights!r}."
             )
-        fit = self._fit_topology(self.topology, rows, smoothing)
+        fit = self._fit_topology(self._topology(), rows, smoothing)
         predictor = Predictor(tuple(map(Term, fit.networks)))
         if self.weights == "learned":
             terms = list(predictor.terms)
@@ -142,7 +149,7 @@ class BayesianNetworkClassifier(Predicting):
     ) -> Fit:
         names = [variable.name for variable in rows.variables]
         constraints = constraints or Constraints.of(self.required, self.forbidden, names, names[0])
-        score = Score.named(vars(self).get("score", "loglik"), rows.weight)
+        score = Score.named(self._score_name(), rows.weight)
         em = EM(rows, smoothing, self.max_iter, self.tol)
         return fit_topology(em, topology, names[0], score, constraints)
 

@@ -126,7 +126,7 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
     ) -> None:
         self.predictor_, self.network_, self.history_ = predictor, predictor.network, history
         self.n_iter_, self.n_features_in_, self._features = len(history), len(features), features
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if is_named:
             self.feature_names_in_ = np.array(features, object)
         states = predictor.schema[0].states

@@ -2,29 +2,30 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from bnkit.classifiers.general import BayesianNetworkClassifier
-from bnkit.learning.statistics import Statistics
-from bnkit.learning.topologies import Parents, aode, kdb, naive_bayes, tan
+from bnkit.learning.topologies import Topology, aode, kdb, naive_bayes, tan
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class Preset(BayesianNetworkClassifier):
-    """A classifier whose topology is a method, and not a parameter."""
+    """A classifier whose topology is not a parameter."""
 
-    topology: Any = field(init=False)
+    topology: Any = field(default=None, init=False)
 
 
 class NaiveBayes(Preset):
     """Attributes are independent given the class."""
 
-    topology = staticmethod(naive_bayes)
+    def _topology(self) -> Topology:
+        return naive_bayes
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class WeightedNaiveBayes(NaiveBayes):
-    """Naive Bayes with an exponent on each factor, so that related attributes do not count twice."""
+    """Naive Bayes with an exponent on each factor, so related attributes do not count twice."""
 
     weights: str | None = "learned"
 
@@ -39,8 +40,8 @@ class TAN(Preset):
 
     root: str | Sequence[str] | None = field(default=None, kw_only=False)
 
-    def topology(self, statistics: Statistics) -> Parents:
-        return tan(statistics, self.root)
+    def _topology(self) -> Topology:
+        return partial(tan, root=self.root)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -49,11 +50,12 @@ class KDB(Preset):
 
     k: int = field(default=2, kw_only=False)
 
-    def topology(self, statistics: Statistics) -> Parents:
-        return kdb(statistics, self.k)
+    def _topology(self) -> Topology:
+        return partial(kdb, k=self.k)
 
 
 class AODE(Preset):
-    """Averaged one-dependence estimators: a mixture with each attribute once a parent of the rest."""
+    """Averaged one-dependence estimators: a mixture, with each attribute a parent in turn."""
 
-    topology = staticmethod(aode)
+    def _topology(self) -> Topology:
+        return aode

@@ -71,9 +71,7 @@ def fit(
         reading.codes(found.attributes)
     )
     bnkit.save(classifier, out)
-    terminal.tell(
-        f"Saved {type(classifier).__name__} for {found.target!r}, from {source.length:,} rows, in {out}"
-    )
+    terminal.tell(f"Saved {type(classifier).__name__}, fitted on {source.length:,} rows, in {out}")
 
 
 @reads_table
@@ -127,7 +125,8 @@ def rules(
         terminal.write([rules_csv(mined)], out)
     for label, row in mined.thresholds.iterrows():
         terminal.tell(
-            f"{label}: {row['rules']:,} rules at support {row['min_support']:.3g} and confidence {row['min_confidence']:.3g}"
+            f"{label}: {row['rules']:,} rules at support {row['min_support']:.3g} "
+            f"and confidence {row['min_confidence']:.3g}"
         )
 
 
@@ -156,7 +155,7 @@ def learn(
         )
     bnkit.save(network, out)
     terminal.tell(
-        f"Saved a network of {len(network.variables)} variables and {len(network.edges)} arcs in {out}"
+        f"Saved {len(network.variables)} variables and {len(network.edges)} arcs in {out}"
     )
 
 
@@ -180,7 +179,7 @@ def _classifier(model: str) -> Any:
         return getattr(bnkit, _MODELS[model.lower()])()
     if ":" not in model:
         raise BnkitError(
-            f"--model must be one of {', '.join(_MODELS)} or package.module:function, not {model!r}."
+            f"--model takes {', '.join(_MODELS)} or package.module:function, not {model!r}."
         )
     sys.path.append(os.curdir)
     try:

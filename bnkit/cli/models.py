@@ -61,7 +61,7 @@ def query(
         list[str] | None, Argument(metavar="[NAME=STATE]...", help="What is known.")
     ] = None,
 ) -> None:
-    """Print a variable's posterior given some evidence. A classifier answers without its weights."""
+    """Print a variable's posterior given some evidence, from the unweighted network."""
     from bnkit.network.distribution import distribution_of
 
     network = distribution_of(bnkit.load(model))

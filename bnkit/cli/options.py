@@ -61,7 +61,7 @@ class Reading:
         from bnkit.tables.pieces import raw_pieces
 
         logging.getLogger("bnkit").info("Reading %s", file.name)
-        options = vars(self) | {"missing": ()}
+        options: dict[str, Any] = vars(self) | {"missing": ()}
         if any("=" in code for code in self.missing or ()):
             names = next(raw_pieces(file, ReadOptions(**options))).column_names
             return options | {"missing": self.codes(names, strict=True)}

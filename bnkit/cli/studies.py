@@ -2,7 +2,7 @@
 
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -84,21 +84,20 @@ def _show_models(study: "Study") -> None:
     table = table.set_axis(["log loss", "accuracy", "balanced", "AUC"], axis=1)
     for label in counts.index[:3]:
         table[f"finds {label}"] = evaluation.by_class["sensitivity"].xs(label, level="class")
-    formats = dict.fromkeys(table, "{:.1%}".format) | {
+    formats: Any = dict.fromkeys(table, "{:.1%}".format) | {
         "log loss": "{:.4f}".format,
         "AUC": "{:.3f}".format,
     }
     show(table.rename_axis(None).to_string(formatters=formats))
     best, rare = evaluation.best, counts.index[0]
     beats = table["log loss"][best] < table["log loss"][BASELINE]
-    show(
-        f"\nSaved {best}, of least log loss{'' if beats else ', though it does not beat the class prior'}."
-    )
+    show(f"\nSaved {best}, of least log loss." + ("" if beats else " It does not beat the prior."))
     rates = evaluation.by_class.loc[best].loc[rare]
     if rates["sensitivity"] < rates["balanced_sensitivity"]:
         show(
-            f"It finds {rates['sensitivity']:.0%} of {rare} rows. With `predict --balanced` it finds "
-            f"{rates['balanced_sensitivity']:.0%}, and flags {1 - rates['balanced_specificity']:.0%} of the others."
+            f"It finds {rates['sensitivity']:.0%} of {rare} rows. With `predict --balanced` "
+            f"it finds {rates['balanced_sensitivity']:.0%}, and flags "
+            f"{1 - rates['balanced_specificity']:.0%} of the others."
         )
 
 
@@ -112,7 +111,8 @@ def _show_rules(study: "Study") -> None:
         top = list(study.rules.for_class(label).top(3))
         for rule in top:
             show(
-                f"  {rule.confidence:6.1%} of {rule.count / rule.confidence:>7,.0f}  lift {rule.lift:5.2f}  {describe(rule.antecedent)}"
+                f"  {rule.confidence:6.1%} of {rule.count / rule.confidence:>7,.0f} rows  "
+                f"lift {rule.lift:5.2f}  {describe(rule.antecedent)}"
             )
         if not top:
             show("  No rule stands out from chance.")

@@ -42,7 +42,7 @@ class Column:
             codes, distinct = cells.factorize()
         except TypeError as error:
             raise BnkitTypeError(
-                f"In the column {series.name!r}, each argument must be a string or a number ({error})."
+                f"In {series.name!r}, each argument must be a string or a number ({error})."
             ) from error
         labels = [plain(value) for value in np.asarray(distinct).tolist()]
         is_numeric = all(type(label) in (int, float) for label in labels)

@@ -55,7 +55,7 @@ class _Spool:
         outline = pickle.dumps(item, protocol=5, buffer_callback=buffers.append)
         with self._lock, explained("write to", "the temporary folder (TMPDIR)"):
             start = self._file.seek(0, 2)
-            sizes = [self._file.write(part) for part in (outline, *(b.raw() for b in buffers))]
+            sizes = [self._file.write(outline), *(self._file.write(b.raw()) for b in buffers)]
             self._file.flush()
         return partial(self._get, start, sizes)
 

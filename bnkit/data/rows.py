@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,8 @@ Result = TypeVar("Result")
 CHUNK_ROWS = 32_768  # fixed, so that sums do not depend on the number of threads
 
 
-class Chunk(NamedTuple):
+@dataclass(frozen=True)
+class Chunk:
     codes: Codes
     weights: Floats | None  # None when every row counts once
 

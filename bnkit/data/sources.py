@@ -97,6 +97,7 @@ class Source:
         )
         if np.shape(cells) != (self.length,):
             raise BnkitError(
-                f"Expected a value for each of {self.length:,} rows, but got the shape {np.shape(cells)}."
+                f"Expected one value for each of {self.length:,} rows, "
+                f"not the shape {np.shape(cells)}."
             )
         return cells if isinstance(cells, pd.Series) else pd.Series(cells, copy=False)

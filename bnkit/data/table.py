@@ -112,7 +112,7 @@ def require_columns(names: Iterable[str], found: Collection[str], present: Itera
 
 
 def as_frame(data: Any) -> pd.DataFrame:
-    """A DataFrame from one, or from a Polars or Arrow table, a mapping of columns or a 2-D array."""
+    """A DataFrame from a pandas, Polars or Arrow table, a mapping of columns or a 2-D array."""
     if isinstance(data, pd.DataFrame):
         return data
     if hasattr(data, "__arrow_c_stream__") and not isinstance(data, pd.Series):
@@ -150,4 +150,4 @@ def row_weights(weights: Any, rows: int) -> Floats:
 def numbered_groups(ids: Any) -> Ints:
     """A number from 0 for each row's group. A row with no id is a group of its own."""
     numbers = pd.factorize(ids)[0]
-    return np.where(numbers < 0, numbers.max() + (numbers < 0).cumsum(), numbers)
+    return np.asarray(np.where(numbers < 0, numbers.max() + (numbers < 0).cumsum(), numbers))

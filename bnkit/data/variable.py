@@ -86,7 +86,7 @@ class Variable:
             )
         if len(self.states) < 2:
             raise BnkitError(
-                f"{self.name!r} has only one class, {self.states[0]!r}, so there is nothing to tell apart."
+                f"{self.name!r} has only one class, {self.states[0]!r}; a target needs two."
             )
 
     def with_states(self, labels: Iterable[Any]) -> Self:
@@ -100,7 +100,7 @@ class Variable:
         code = self._find(value)
         if code == UNSEEN:
             raise BnkitError(
-                f"{self.name!r} has no state {plain(value)!r}; its states are {listing(self.states)}."
+                f"{self.name!r} has no state {plain(value)!r}; it has {listing(self.states)}."
             )
         return code
 

@@ -1,12 +1,33 @@
 """A Graph as versioned node-link JSON, which networkx and D3 read too."""
 
 import json
-from typing import Any, get_args
+from typing import Any
 
 from bnkit.errors import BnkitError
-from bnkit.graph.model import Edge, EdgeKind, Graph, Node, NodeKind
+from bnkit.graph.model import Edge, Graph, Node
+from bnkit.labels import Label
 
 FORMAT, VERSION = "bnkit", 1
+
+_NUMBER = int | float
+_FIELDS: dict[str, dict[str, Any]] = {
+    "variable": {"states": list},
+    "item": {"variable": str, "state": Label, "count": _NUMBER, "rules": int | None},
+    "rule": dict.fromkeys(
+        ("count", "antecedent_count", "support", "confidence", "lift", "rank"), _NUMBER
+    )
+    | dict.fromkeys(("posterior", "gap", "missed"), _NUMBER | None),
+    "dependency": {"strength": _NUMBER},
+    "co-occurrence": {"rules": int},
+    **{kind: {} for kind in ("antecedent", "consequent", "state-of")},
+}
+_ENDS = {
+    "dependency": ("variable", "variable"),
+    "antecedent": ("item", "rule"),
+    "consequent": ("rule", "item"),
+    "state-of": ("item", "variable"),
+    "co-occurrence": ("item", "item"),
+}
 
 
 def graph_to_json(graph: Graph) -> str:
@@ -35,7 +56,7 @@ def graph_from_json(text: str | bytes) -> Graph:
         raise BnkitError("It is JSON, but not a bnkit graph.")
     if document.get("version") != VERSION:
         raise BnkitError(
-            f"It has format version {document.get('version')}, and this bnkit reads version {VERSION}."
+            f"It has format version {document.get('version')}, and this bnkit reads {VERSION}."
         )
     nodes = tuple(Node(data.pop("id"), data.pop("kind"), data) for data in document["nodes"])
     edges = tuple(
@@ -53,18 +74,27 @@ def _refuse_constant(name: str) -> Any:
 def _check(nodes: tuple[Node, ...], edges: tuple[Edge, ...]) -> None:
     kinds: dict[str, str] = {}
     for node in nodes:
-        if not isinstance(node.id, str) or node.id in kinds or node.kind not in get_args(NodeKind):
-            raise BnkitError(f"The node {node.id!r} is repeated, or of no known kind.")
+        if not isinstance(node.id, str) or node.id in kinds or not _has_fields(node):
+            raise BnkitError(f"The node {node.id!r} is repeated, or lacks what its kind needs.")
         kinds[node.id] = node.kind
-    ends: dict[EdgeKind, tuple[str, str]] = {
-        "dependency": ("variable", "variable"),
-        "antecedent": ("item", "rule"),
-        "consequent": ("rule", "item"),
-        "state-of": ("item", "variable"),
-        "co-occurrence": ("item", "item"),
-    }
     for edge in edges:
-        if ends.get(edge.kind) != (kinds.get(edge.source), kinds.get(edge.target)):
+        if _ENDS.get(edge.kind) != (
+            kinds.get(edge.source),
+            kinds.get(edge.target),
+        ) or not _has_fields(edge):
             raise BnkitError(
-                f"The edge from {edge.source!r} to {edge.target!r} does not fit its ends."
+                f"The edge from {edge.source!r} to {edge.target!r} does not fit its kind."
             )
+    ties = {(edge.kind, end) for edge in edges for end in edge[:2]}
+    for node in nodes:
+        if node.kind == "item" and kinds.get(node.data["variable"]) != "variable":
+            raise BnkitError(f"The item {node.id!r} has no variable.")
+        if node.kind == "rule" and not {("antecedent", node.id), ("consequent", node.id)} <= ties:
+            raise BnkitError(f"The rule {node.id!r} lacks an antecedent or a consequent.")
+
+
+def _has_fields(part: Node | Edge) -> bool:
+    fields = _FIELDS.get(part.kind)
+    return fields is not None and all(
+        isinstance(part.data.get(name), kind) for name, kind in fields.items()
+    )

@@ -44,7 +44,7 @@ def draw(
         sheet.note("The bars come from the unweighted network, not from the classifier's weights.")
     structure = structure_of(sheet, graph, chosen, beliefs or {}, stability)
     if chosen:
-        draw_overlay(sheet, structure, chosen, colours_of(every))
+        draw_overlay(sheet, structure, chosen, colours_of(graph, every))
     else:
         draw_network(sheet, structure)
     return sheet.finish()

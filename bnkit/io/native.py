@@ -1,11 +1,13 @@
 """Our own format: whatever was saved comes back as what it was."""
 
+from dataclasses import replace
 from typing import Any
 
 from bnkit.errors import BnkitError
 from bnkit.graph.json_format import graph_from_json, graph_to_json
 from bnkit.graph.model import Graph, graph_of
 from bnkit.network.storage import distribution_from
+from bnkit.rules.storage import rules_from
 
 
 def write_native(thing: Any) -> bytes:
@@ -30,7 +32,17 @@ def _restore(graph: Graph) -> Any:
 
             return classifier_from(graph)
         case "rules":
-            from bnkit.rules.storage import rules_from
-
             return rules_from(graph)
+        case "graph":
+            return _checked_overlay(graph)
+    raise BnkitError(f"It holds a {graph.data['holds']!r}, which this bnkit does not know.")
+
+
+def _checked_overlay(graph: Graph) -> Graph:
+    if "model" in graph.data:
+        network = distribution_from(graph)
+        if graph.data["model"].get("target") not in (None, network.variables[0]):
+            raise BnkitError("Its target is not its first variable.")
+    if "rules" in graph.data:
+        rules_from(replace(graph, nodes=(), edges=()))
     return graph

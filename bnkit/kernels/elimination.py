@@ -115,7 +115,7 @@ def _separator(net: Structure, work: Workspace, bucket: int) -> int:
 
 @inlined
 def _align(net: Structure, work: Workspace, bucket: int, operand: int) -> None:
-    """Write the operand's cell for each cell of the product, where the bucket's variable is slowest."""
+    """Write the operand's cell for each cell of the product. The bucket's variable is slowest."""
     message, cells = net.order.size + bucket, work.cells
     for slot in range(work.width[operand]):
         work.step[work.scope[operand, slot]] = work.strides[operand, slot]

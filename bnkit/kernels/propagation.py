@@ -133,7 +133,7 @@ def expect_families(
     net: Structure, solved: Workspace, work: Workspace, tables: Floats, codes: Codes,
     weights: Floats, layout: Families, touching_starts: Ints, touching: Ints, counts: Floats,
 ) -> bool:  # fmt: skip
-    """Add the expected counts of any families, in the network or not, where a row has a gap in them."""
+    """Add the expected counts of any families, in the network or not, that a gap falls in."""
     probe, backward = 2 * net.order.size, counts.size > 0
     for row in range(codes.shape[1]):
         gaps, weight = _read_row(net, solved, codes, row), weights[row]

@@ -19,7 +19,7 @@ class Constraints:
     def of(
         cls, required: Edges, forbidden: Edges, names: list[str], target: str | None = None
     ) -> "Constraints":
-        """Check the arcs as typed. A classifier's `target` is always a parent, and never a child."""
+        """Check the arcs as typed. A classifier's `target` is always a parent, never a child."""
         wanted, barred = arcs_among(required, names), arcs_among(forbidden, names)
         if wanted:
             parents_of(wanted, names)

@@ -18,6 +18,7 @@ from bnkit.learning.smoothing import Smoothing
 from bnkit.network.network import BayesianNetwork, Support
 
 MAX_ITER, TOL = 500, 1e-7
+_ROUGH_ITER, _ROUGH_TOL = 50, 1e-4
 _RESTRUCTURE_AT = (1, 4, 16, 64)  # and whenever the tables have settled
 
 # Offers structures under the present network, with a way to get their expected counts.
@@ -54,18 +55,23 @@ class EM:
             raise BnkitError(f"tol must be zero or more, not {self.tol!r}.")
 
     def run(
-        self, plans: Sequence[Plan], propose: Proposer | None = None
+        self, plans: Sequence[Plan], propose: Proposer | None = None, richer: Plan | None = None
     ) -> tuple[list[Estimate], list[float]]:
-        """Fit a network for each plan. Returns them, and the objective after each iteration."""
+        """Fit a network for each plan. Returns them, and the objective after each iteration.
+
+        A network's own expected counts favour its own arcs. So before EM stops, it asks once more
+        for a structure under the `richer` one, which has room for the arcs that it lacks.
+        """
         current = [self._start(plan) for plan in plans]
         if not self.rows.has_gaps.any():
             return current, [_objective(current)]
         history: list[float] = []
         for iteration in range(1, self.max_iter + 1):
-            before = current
-            current = [self.step(each.network.plan, each.support, each.counts) for each in before]
+            before, current = current, list(map(self._advance, current))
             if propose and (self._settled(before, current) or iteration in _RESTRUCTURE_AT):
-                current = self._restructured(current, propose)
+                current = self._restructured(current, propose, current[0].network)
+            if propose and richer and self._settled(before, current):
+                current, richer = self._restructured(current, propose, self._rough(richer)), None
             history.append(_objective(current))
             logging.getLogger("bnkit").debug("EM iteration %d: %.2f", iteration, history[-1])
             if self._settled(before, current):
@@ -74,7 +80,18 @@ class EM:
             _warn_unconverged(self.max_iter)
         return current, history
 
-    def step(self, plan: Plan, support: Support, counts: Floats) -> Estimate:
+    def _advance(self, estimate: Estimate) -> Estimate:
+        return self._step(estimate.network.plan, estimate.support, estimate.counts)
+
+    def _rough(self, plan: Plan) -> BayesianNetwork:
+        estimate = self._start(plan)
+        for _ in range(_ROUGH_ITER):
+            before, estimate = estimate, self._advance(estimate)
+            if estimate.objective - before.objective < _ROUGH_TOL * self.rows.weight:
+                break
+        return estimate.network
+
+    def _step(self, plan: Plan, support: Support, counts: Floats) -> Estimate:
         """The M-step from these counts, and then the next E-step."""
         tables, prior = np.empty((2, len(counts)))
         normalise(plan.layout, counts + support.pseudo_counts, tables)
@@ -99,10 +116,10 @@ class EM:
         return Support(counts, self.smoothing.pseudo_counts(plan.layout, counts), self.rows.weight)
 
     def _start(self, plan: Plan) -> Estimate:
-        """Begin from the available cases, nudged away from zeros and symmetries that EM cannot leave."""
+        """Begin from the available cases, nudged off zeros and symmetries that EM cannot leave."""
         support = self._support(plan)
         if not self.rows.has_gaps.any():
-            return self.step(plan, support, support.counts)
+            return self._step(plan, support, support.counts)
         counts, rng = support.counts.copy(), np.random.default_rng(self.seed)
         hidden = self.rows.is_hidden
         for family, table in zip(plan.families, plan.layout.tables(counts)):
@@ -110,18 +127,20 @@ class EM:
                 table += self.rows.weight * rng.uniform(0.1, 1, table.shape)
             elif not self.smoothing.alpha and self._affects_others(plan, family):
                 table += 1
-        return self.step(plan, support, counts)
+        return self._step(plan, support, counts)
 
     def _affects_others(self, plan: Plan, family: tuple[int, ...]) -> bool:
         """Whether the family has a gap that is more than a leaf to be ignored."""
         return any(self.rows.has_gaps[member] and member in plan.parents for member in family)
 
-    def _restructured(self, current: list[Estimate], propose: Proposer) -> list[Estimate]:
+    def _restructured(
+        self, current: list[Estimate], propose: Proposer, model: BayesianNetwork
+    ) -> list[Estimate]:
         """The proposed structures, if they are new and do better."""
-        plans, expected_counts = propose(current[0].network)
+        plans, expected_counts = propose(model)
         if [plan.families for plan in plans] == [each.network.plan.families for each in current]:
             return current
-        rival = [self.step(plan, self._support(plan), expected_counts(plan)) for plan in plans]
+        rival = [self._step(plan, self._support(plan), expected_counts(plan)) for plan in plans]
         return max(
             current,
             rival,

@@ -13,21 +13,12 @@ _ALL_CELLS = 2_000_000  # roughly, in all the tables with such arcs
 
 
 def varied_structures(statistics: Statistics) -> dict[str, Parents]:
-    """Naive Bayes, trees that share no arc, and graphs with more parents whose cliques stay small."""
-    ranking = statistics.mutual_information().index[:_LINKED].tolist()
-    gains = statistics.among(ranking).arc_gains().loc[ranking, ranking]
-    states = pd.Series({name: len(statistics.states(name)) for name in ranking})
-    classes = statistics.rows.sizes[0]
-    budget = _ALL_CELLS / (len(ranking) * (TREES + len(DEPTHS)))
-    room = max(400, min(statistics.size / 4, budget) / classes)  # cells in a table, for each class
-    lowest = gains.to_numpy()[np.isfinite(gains)].min(initial=0)
-    gains = (gains + 1 - lowest).where(
-        np.outer(states, states) <= room, -np.inf
-    )  # weights judge worth
-
+    """Naive Bayes, trees that share no arc, and graphs of more parents with small cliques."""
+    gains, states, room = _affordable(statistics)
+    ranking = gains.index.tolist()
     structures: dict[str, Parents] = {"naive Bayes": {}}
     for depth in DEPTHS:
-        structures[f"{depth}-parent graph"] = _k_tree(gains, states, depth, room)
+        structures[f"{depth}-parent graph"] = _k_tree(depth, gains, states, room)
     for number in range(1, TREES + 1):
         tree = structures[f"tree {number}"] = best_forest(gains, ranking, statistics.constraints)
         for child, (parent,) in tree.items():
@@ -35,8 +26,24 @@ def varied_structures(statistics: Statistics) -> dict[str, Parents]:
     return structures
 
 
-def _k_tree(gains: pd.DataFrame, states: "pd.Series[int]", k: int, room: float) -> Parents:
-    """Like kDB, but a child's parents must be linked to each other, so that gaps stay cheap to sum."""
+def small_clique_graph(statistics: Statistics, parents: int) -> Parents:
+    return _k_tree(parents, *_affordable(statistics))
+
+
+def _affordable(statistics: Statistics) -> "tuple[pd.DataFrame, pd.Series[int], float]":
+    """Positive gains for the arcs whose tables fit, most informative attribute first; the number
+    of states of each; and the cells that a table may have for each class."""
+    ranking = statistics.mutual_information().index[:_LINKED].tolist()
+    gains = statistics.among(ranking).arc_gains().loc[ranking, ranking]
+    states = pd.Series({name: len(statistics.states(name)) for name in ranking})
+    budget = _ALL_CELLS / (len(ranking) * (TREES + len(DEPTHS)))
+    room = max(400, min(statistics.size / 4, budget) / statistics.rows.sizes[0])
+    lowest = gains.to_numpy()[np.isfinite(gains)].min(initial=0)
+    return (gains + 1 - lowest).where(np.outer(states, states) <= room, -np.inf), states, room
+
+
+def _k_tree(k: int, gains: pd.DataFrame, states: "pd.Series[int]", room: float) -> Parents:
+    """Like kDB, but a child's parents must be linked, so that gaps stay cheap to sum out."""
     names, matrix, sizes = gains.index.tolist(), gains.to_numpy(), states.to_numpy()
     linked = np.zeros(matrix.shape, bool)
     parents: dict[str, list[str]] = {name: [] for name in names}

@@ -10,6 +10,7 @@ from bnkit.kernels.compiler import Floats
 from bnkit.kernels.families import Families
 from bnkit.learning.constraints import Constraints
 from bnkit.learning.em import EM
+from bnkit.learning.ensemble import small_clique_graph
 from bnkit.learning.scoring import Score
 from bnkit.learning.statistics import Statistics
 from bnkit.learning.topologies import Topology
@@ -34,9 +35,15 @@ def fit_topology(
         statistics = Statistics(em.rows, target, score, constraints, model)
         return _plans(topology, statistics), lambda plan: statistics.count(plan.layout)
 
-    estimates, history = replace(em, penalty=score.penalty).run(
-        _plans(topology, statistics), propose
-    )
+    plans, richer = _plans(topology, statistics), None
+    if (
+        target is not None
+        and len(plans) == 1
+        and len(plans[0].parents) > 1
+        and em.rows.has_gaps.any()
+    ):
+        richer = plan_of(small_clique_graph(statistics, 2), statistics)
+    estimates, history = replace(em, penalty=score.penalty).run(plans, propose, richer)
     counted = statistics.counted + [(each.network.plan.layout, each.counts) for each in estimates]
     return Fit([estimate.network for estimate in estimates], history, counted)
 
@@ -57,6 +64,7 @@ def plan_of(chosen: Mapping[str, Any], statistics: Statistics) -> Plan:
     target = statistics.target
     arcs = [] if target is None else [(target, child) for child in statistics.attributes]
     for child, own in chosen.items():
+        statistics.position(child)  # refuses an unknown name, even with no parents
         arcs += [(parent, child) for parent in ([own] if isinstance(own, str) else own or ())]
     parents = statistics.constraints.impose(parents_of(arcs, statistics.variables))
     class_first = {

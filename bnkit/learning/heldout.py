@@ -1,7 +1,7 @@
 """The log-probabilities that each training row would get from tables fitted without it."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -57,7 +57,8 @@ class HeldOut:
             table = table[:, :-1] if self._fold else table
             parents = len(factor.family) - 2
             table[..., :-1, :] = np.expand_dims(logs[fallback], tuple(range(2, 2 + parents)))
-            table[(..., *[slice(-1)] * (parents + 1), slice(None))] = logs[factor]
+            observed: Any = (..., *[slice(-1)] * (parents + 1), slice(None))
+            table[observed] = logs[factor]
         return padded, entries[0], entries[1]
 
     def _logs(self, counts: Floats, smoothing: Smoothing) -> Floats:
@@ -68,20 +69,20 @@ class HeldOut:
             tables = (rests / rests.sum(axis=-1, keepdims=True))[None]
         else:
             tables = np.array(smoothing.left_out(counts)[1:])[:, None]
-        return np.moveaxis(np.log(tables), 2, -1)
+        return np.asarray(np.moveaxis(np.log(tables), 2, -1))
 
 
 def neighbours_are_related(rows: Rows) -> bool:
     """Whether a row shares the class of the next one far more often than chance would have it."""
     classes = rows.sizes[0]
 
-    def pairs(block: Block) -> Floats:
+    def pairs(block: Block) -> Ints:
         differs = np.zeros(max(block.length - 1, 0), bool)  # a repeated row is only a weight
         for codes in block.columns:
             differs |= codes[1:] != codes[:-1]
         labels = block.columns[0].astype(np.int64)
         known = differs & (labels[1:] >= 0) & (labels[:-1] >= 0)
-        return np.bincount((labels[1:] * classes + labels[:-1])[known], minlength=classes**2) * 1.0
+        return np.bincount((labels[1:] * classes + labels[:-1])[known], minlength=classes**2)
 
     table = rows.blocks.sum(pairs).reshape(classes, classes)
     total = table.sum()

@@ -19,7 +19,7 @@ from bnkit.network.network import BayesianNetwork
 
 @dataclass(frozen=True)
 class Memory:
-    """The counts that were taken. For any other family, the network says what they would have been."""
+    """The counts that were taken. For any other family, the network says what they'd have been."""
 
     network: BayesianNetwork
     counted: Sequence[tuple[Families, Floats]]

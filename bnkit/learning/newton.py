@@ -22,7 +22,7 @@ def minimise(
     def penalised(theta: Floats) -> Derivatives:
         value, gradient, hessian = loss(theta)
         pull = precision @ (theta - centre)
-        return value + pull @ (theta - centre) / 2, gradient + pull, hessian + precision
+        return float(value + pull @ (theta - centre) / 2), gradient + pull, hessian + precision
 
     theta = np.where(np.isfinite(floor), floor, centre)
     with _native_threads().limit(limits=1, user_api="blas"):  # the chunks already fill the cores

@@ -66,7 +66,7 @@ def blended(new: Predictor, old: Predictor, old_share: float) -> Predictor:
         return new
 
     def mean(recent: Floats | None, earlier: Floats | None) -> Floats:
-        return (1 - old_share) * np.asarray(recent) + old_share * np.asarray(earlier)
+        return np.asarray(np.average(np.array([recent, earlier]), 0, [1 - old_share, old_share]))
 
     terms = (
         a.powered(mean(a.factor_exponents, b.factor_exponents))

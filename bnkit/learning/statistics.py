@@ -50,15 +50,15 @@ class Statistics:
     def among(self, attributes: Iterable[str]) -> "Statistics":
         """The same statistics, for just these attributes."""
         fewer = Statistics(self.rows, self.target, self.score, self.constraints, self.model)
-        fewer.attributes = sorted(self.variables[self._position(name)] for name in attributes)
-        return fewer
+        fewer.attributes = sorted(self.variables[self.position(name)] for name in attributes)
+        return self if fewer.attributes == self.attributes else fewer
 
     def states(self, name: str) -> list[Label]:
-        return list(self.rows.variables[self._position(name)].states)
+        return list(self.rows.variables[self.position(name)].states)
 
     def counts(self, *names: str) -> "pd.Series[float]":
         """The joint counts of these variables."""
-        family = tuple(map(self._position, names))
+        family = tuple(map(self.position, names))
         index = product_index(tuple(self.rows.variables[member] for member in family))
         return pd.Series(self.count(Families.of([family], self.rows.sizes)), index, name="count")
 
@@ -108,9 +108,9 @@ class Statistics:
         """Many (child, parents) scores from one pass over the rows."""
         coded: list[Family] = []
         for child, parents in families:
-            members = dict.fromkeys([*self._given, *map(self._position, parents)])
-            members.pop(self._position(child), None)
-            coded.append((*members, self._position(child)))
+            members = dict.fromkeys([*self._given, *map(self.position, parents)])
+            members.pop(self.position(child), None)
+            coded.append((*members, self.position(child)))
         return list(self.scores(coded).tolist())
 
     def scores(self, families: Sequence[Family] | Ints) -> Floats:
@@ -130,16 +130,16 @@ class Statistics:
             self.counted.append((layout, counts))
         return counts
 
-    def _position(self, name: str) -> int:
+    def position(self, name: str) -> int:
         return self._names.require(name, "variable")
 
     @cached_property
     def _given(self) -> list[int]:
-        return [] if self.target is None else [self._position(self.target)]
+        return [] if self.target is None else [self.position(self.target)]
 
     @cached_property
     def _attributes(self) -> Ints:
-        return np.array([self._position(name) for name in self.attributes], np.int64)
+        return np.array([self.position(name) for name in self.attributes], np.int64)
 
     @cached_property
     def _index(self) -> "pd.Index[str]":

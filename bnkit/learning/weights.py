@@ -13,7 +13,7 @@ from bnkit.network.predictor import Predictor, Term
 def ratio_weighted(
     networks: Sequence[BayesianNetwork], rows: Rows, alpha: float, odds: bool
 ) -> Predictor:
-    """Exponents 1 / R, or (1 - R) / R for `odds`, where R is the class's share of a value's rows."""
+    """Exponents 1 / R, or (1 - R) / R for `odds`: R is the class's share of a value's rows."""
     layout = Families.of([(0, child) for child in range(1, len(rows.variables))], rows.sizes)
     by_attribute = []
     for counts in layout.tables(rows.count(layout) + alpha):

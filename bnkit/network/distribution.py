@@ -51,11 +51,11 @@ class Distribution(Drawable, ABC):
 
     @abstractmethod
     def simulate(self, fixed: Codes, rows: int, rng: np.random.Generator) -> tuple[Codes, Floats]:
-        """Rows drawn with the `fixed` states held, and the log likelihood of those states in each."""
+        """Rows drawn with the `fixed` states held, and those states' log likelihood in each."""
 
     @abstractmethod
     def with_readings(self, likelihoods: Mapping[int, Floats]) -> Self:
-        """A copy with one more child of each of these variables, whose state 0 has that likelihood."""
+        """A copy with a new child of each of these variables, whose state 0 has that likelihood."""
 
     @property
     def variables(self) -> list[str]:

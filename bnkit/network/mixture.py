@@ -37,7 +37,7 @@ class Mixture(Distribution):
         return total[0], blended.reshape(joints[0].shape)
 
     def complete(self, codes: Codes) -> Codes:
-        """A maximum does not pass through the sum over members, so this takes each row's whole joint."""
+        """A maximum does not pass through the sum over members, so it needs the gaps' joint."""
         filled = codes.copy()
         for row in np.flatnonzero((codes < 0).any(axis=0)):
             gaps = np.flatnonzero(codes[:, row] < 0)

@@ -128,5 +128,5 @@ class Predictor:
         return scores if self.offsets is None else scores + self.offsets
 
     def probabilities(self, codes: Codes, order: Ints, out: Floats) -> bool:
-        """Write (rows, classes in `order`), and say whether every row is possible. Others are NaN."""
+        """Write (rows, classes in `order`), and say if every row is possible. Others are NaN."""
         return softmax(np.ascontiguousarray(self.scores(codes)), order, out)

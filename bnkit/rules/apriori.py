@@ -1,9 +1,9 @@
-"""Apriori, level by level. With a target, an itemset lives only while it is frequent with a class."""
+"""Apriori, level by level. With a target, an itemset grows only if frequent with a class."""
 
 import logging
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -19,8 +19,6 @@ MAX_RULES = 5_000_000  # and as many frequent itemsets
 _CANDIDATES_PER_RULE = 10
 _BATCH_COUNTS = 2**20  # candidates times classes, counted in one pass over the rows
 _ROUNDING = 1e-13  # so that a sum of fractional weights that is on a threshold counts as on it
-
-Columns = TypeVar("Columns", Level, Found)
 
 
 @dataclass(frozen=True)
@@ -103,7 +101,7 @@ class Apriori:
             written = itemsets.judge(
                 candidates, below.best, self._totals, self._limits, self._min_lift, found
             )
-            found = Found(*(column[:written].copy() for column in found))
+            found = Found._make(column[:written].copy() for column in found)
             level = _take(candidates, slice(0) if is_last else np.flatnonzero(candidates.classes))
         else:
             counts = candidates.counts[:, 0]
@@ -181,10 +179,8 @@ def _empty_level(count: int, length: int, classes: int) -> Level:
     return Level(items, subsets, np.ones(count, np.uint64), *np.empty((2, count, classes)))
 
 
-def _take(columns: Columns, rows: Any) -> Columns:
-    if isinstance(rows, slice):
-        return type(columns)(*(column[rows] for column in columns))
-    return type(columns)(*(column.take(rows, axis=0) for column in columns))
+def _take(level: Level, rows: Any) -> Level:
+    return Level._make(c[rows] if isinstance(rows, slice) else c.take(rows, axis=0) for c in level)
 
 
 def _joined(parts: list[Found]) -> Found:

@@ -4,7 +4,7 @@ import numpy as np
 
 from bnkit.data.rows import Block
 from bnkit.kernels import itemsets
-from bnkit.kernels.compiler import Floats, Ints
+from bnkit.kernels.compiler import Bits, Floats, Indices, Ints
 from bnkit.kernels.counting import empty_bitsets
 from bnkit.kernels.itemsets import Found
 from bnkit.rules.items import Transactions
@@ -36,25 +36,27 @@ def design_effects(found: Found, data: Transactions, groups: Ints) -> Floats:
 
     effects = np.ones(len(found.counts))
     for consequent in np.unique(found.consequents):
+        own = np.flatnonzero(found.consequents == consequent)
         has_it = np.unpackbits(
             bits[bitset_of[consequent]].view(np.uint8), count=len(groups), bitorder="little"
         )
-        hits = weights * has_it
-        sizes = np.array([np.bincount(groups, hits), np.bincount(groups, weights - hits)])
-        squares = np.column_stack([sizes.sum(axis=1), (sizes**2).sum(axis=1)])
-
-        def fill(
-            rules: Ints, hits: Floats = hits, sizes: Floats = sizes, squares: Floats = squares
-        ) -> None:
-            antecedents, out = (
-                bitset_of[found.antecedents[rules]].astype(np.int32),
-                np.empty(len(rules)),
-            )
-            itemsets.design_effects(
-                bits, antecedents, hits, weights, groups, sizes, squares, bits[0].copy(), out
-            )
-            effects[rules] = out
-
-        own = np.flatnonzero(found.consequents == consequent)
-        list(in_parallel(fill, np.array_split(own, -(-len(own) // _RULES_AT_ONCE))))
+        antecedents = bitset_of[found.antecedents[own]].astype(np.int32)
+        effects[own] = _for_one_consequent(bits, antecedents, weights * has_it, weights, groups)
     return effects
+
+
+def _for_one_consequent(
+    bits: Bits, antecedents: Indices, hits: Floats, weights: Floats, groups: Ints
+) -> Floats:
+    sizes = np.array([np.bincount(groups, hits), np.bincount(groups, weights - hits)], float)
+    squares = np.column_stack([sizes.sum(axis=1), (sizes**2).sum(axis=1)])
+
+    def of(batch: Indices) -> Floats:
+        effects, scratch = np.empty(len(batch)), bits[0].copy()
+        itemsets.design_effects(
+            bits, batch, hits, weights, groups, sizes, squares, scratch, effects
+        )
+        return effects
+
+    batches = np.array_split(antecedents, 1 + len(antecedents) // _RULES_AT_ONCE)
+    return np.concatenate(list(in_parallel(of, batches)))

@@ -77,7 +77,7 @@ def wilson_interval(share: Floats, rows: Floats, level: float = 0.95) -> tuple[F
 
 
 def search_space(catalogue: Catalogue, min_support: float, longest: int) -> list[float]:
-    """How many rules of 1, 2, ... `longest` items the search could have found, whatever the classes.
+    """How many rules of 1, 2, ... `longest` items the search could have found, for any labels.
 
     That is far more than it counted, since what it passed over was judged on the same data.
     """

@@ -79,7 +79,7 @@ class RuleSet(Drawable):
         )
 
     def significant(self, alpha: float = 0.05) -> Self:
-        """The rules that chance does not explain. The chance that any is a fluke is at most `alpha`."""
+        """The rules that beat chance. The risk that any one is a fluke is at most `alpha`."""
         return self.take(np.flatnonzero(self.adjusted(self.measures.p_value) <= alpha))
 
     def non_redundant(self, min_improvement: float = 0.0) -> Self:
@@ -88,7 +88,7 @@ class RuleSet(Drawable):
         return self.take(np.flatnonzero((gain > min_improvement + 1e-13) | (self.lengths == 1)))
 
     def for_class(self, label: Any) -> Self:
-        """The rules with this class as their consequent or, with no target, this (column, value)."""
+        """The rules that conclude with this class or, with no target, this (column, value)."""
         if self.catalogue.has_target:
             item = self.catalogue.variables[0].code(label)
         else:
@@ -146,15 +146,18 @@ class RuleSet(Drawable):
 
     def take(self, rows: Ints) -> Self:
         """Rules by their position in `found`."""
-        found = Found(*(column.take(rows, axis=0) for column in self.found))
+        found = Found._make(column.take(rows, axis=0) for column in self.found)
         return replace(
             self, found=found, extra={n: column[rows] for n, column in self.extra.items()}
         )
 
     def adjusted(self, p_values: Floats) -> Floats:
         """Bonferroni's correction by layers: rules of k items share 1 / 2^k of the risk."""
-        return np.minimum(
-            p_values * np.take(self.search["hypotheses"], self.lengths - 1) * 2.0**self.lengths, 1
+        return np.asarray(
+            np.minimum(
+                p_values * np.take(self.search["hypotheses"], self.lengths - 1) * 2.0**self.lengths,
+                1,
+            )
         )
 
     @cached_property

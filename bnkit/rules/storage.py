@@ -85,11 +85,32 @@ def rules_from(graph: Graph) -> RuleSet:
     ):
         raise BnkitError("The counts of its rules do not fit together.")
     extra = {name: column(name) for name in saved["extra"]}
-    return RuleSet(catalogue, found, saved["search"], extra, is_ordered=True)
+    return RuleSet(catalogue, found, _checked_search(saved, variables), extra, is_ordered=True)
+
+
+def _checked_search(saved: dict[str, Any], variables: tuple[Variable, ...]) -> dict[str, Any]:
+    search, target = saved["search"], saved["target"]
+    classes = [None] if target is None else list(variables[0].states)
+    numbers = [
+        *search["hypotheses"],
+        *(
+            own[key]
+            for own in search["thresholds"]
+            for key in ("rows", "min_support", "min_confidence")
+        ),
+    ]
+    numbers += [point[key] for point in search["curve"] for key in ("threshold", "rules")]
+    is_whole = [own["class"] for own in search["thresholds"]] == classes and target in (
+        None,
+        variables[0].name,
+    )
+    if not (is_whole and min(numbers) >= 0 and saved["rows"] > 0):
+        raise BnkitError("Its record of the search is incomplete.")
+    return dict(search)
 
 
 def item_graph(rules: RuleSet) -> Graph:
-    """A node for each antecedent item and an edge for each pair, with the rules that they are in."""
+    """A node for each antecedent item and an edge for each pair, with their counts of rules."""
     antecedents = rules.found.antecedents
     counts = np.bincount(antecedents[antecedents >= 0])
     items, nodes, edges = _items(

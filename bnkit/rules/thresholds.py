@@ -23,7 +23,7 @@ _PILOT_LENGTH, _STEPS = 2, 21
 
 
 def by_class(threshold: Threshold, default: float | str, data: Transactions, name: str) -> Floats:
-    """A number for each class, with NaN for "auto". A class that a mapping omits gets the default."""
+    """A number for each class, or NaN for "auto". A class that a mapping omits gets the default."""
     values: list[Any] = [threshold] * len(data.class_totals)
     if isinstance(threshold, Mapping) and data.catalogue.has_target:
         values = [default] * len(values)
@@ -56,7 +56,8 @@ def settled(search: Search, data: Transactions) -> tuple[Search, Curve]:
         max_length=min(search.max_length or _PILOT_LENGTH, _PILOT_LENGTH),
         max_level=AUTO_LEVEL,
     )
-    found, curve = Apriori(data, pilot).run(), []
+    found = Apriori(data, pilot).run()
+    curve: Curve = []
 
     def knee(label: int, measure: str, values: Floats, ladder: Floats) -> float:
         rules = len(values) - np.searchsorted(np.sort(values), ladder)

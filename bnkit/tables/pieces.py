@@ -64,7 +64,7 @@ def table_files(path: PathLike) -> list[Path]:
 
 
 def table_portions(path: PathLike) -> list[Portion]:
-    """Parts of a table that can be read apart: its files, or runs of a Parquet file's row groups."""
+    """Parts of a table that can be read apart: its files, or runs of Parquet row groups."""
     portions: list[Portion] = []
     for file in map(Path.absolute, table_files(path)):
         if file.suffix.lower() in (".parquet", ".pq"):

@@ -67,9 +67,14 @@ def by_consequent(rules: Iterable[Rule]) -> dict[Item, list[Rule]]:
     return dict(sorted(groups.items(), key=lambda group: round(group[1][0].base, 12)))
 
 
-def colours_of(rules: Iterable[Rule]) -> dict[Item, str]:
-    consequents = by_consequent(rules)
-    return dict(zip(consequents, class_colours(len(consequents))))
+def colours_of(graph: Graph, rules: Iterable[Rule]) -> dict[Item, str]:
+    """A class keeps its colour, the rarest first, whether or not the others have rules."""
+    mined, consequents = graph.data.get("rules", {}), list(by_consequent(rules))
+    if mined.get("target") is not None:
+        classes = sorted(mined["search"]["thresholds"], key=lambda own: round(own["rows"], 12))
+        consequents[:0] = [Item(mined["target"], own["class"], False) for own in classes]
+    distinct = list(dict.fromkeys(consequents))
+    return dict(zip(distinct, class_colours(len(distinct))))
 
 
 def choose(rules: Sequence[Rule], each: int | None, total: int) -> tuple[list[Rule], str]:

@@ -27,7 +27,7 @@ class Rulebook:
         rules = rules_of(graph)
         self.rules = sorted(rules, key=lambda rule: (rule.data["rank"], rule.base))
         self.outcomes = list(by_consequent(rules))
-        self._colours = colours_of(rules)
+        self._colours = colours_of(graph, rules)
         states = {v.name: (at, Lookup(v.states)) for at, v in enumerate(network.schema)}
         self._findings: dict[Item, Finding] = {}
         for item in items_of(graph).values():

@@ -1,0 +1,195 @@
+"""In memory, streamed and on Dask, the answers are the same."""
+
+import logging
+import os
+import pickle
+from itertools import pairwise
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+
+import bnkit
+from bnkit.cli import main
+from bnkit.data import scanning
+from bnkit.data.sources import Source
+from bnkit.learning.topologies import tan
+from tests.oracles import random_tan, with_gaps
+
+BOUNDS = [0, 0, 700, 700, 1500, 2990, 3000]  # with two empty pieces, and a tiny last one
+
+
+@pytest.fixture(scope="module")
+def table():
+    """Sorted by class, with gaps, many numbers, and a state that only the last row has."""
+    rng = np.random.default_rng(0)
+    rows = with_gaps(random_tan(0, classes=3).sample(3000, 0), 0.1, 0).sort_values(
+        "y", ignore_index=True
+    )
+    rows = (
+        rows.astype("str")
+        .mask(rows.isna())
+        .assign(lanes=rng.integers(1, 4, 3000), count=rng.integers(3, size=3000))
+    )
+    rows["speed"] = rng.normal(50, 9, 3000) + 5 * (rows["y"] == "s0")
+    rows.loc[2999, ["x0", "count"]] = "late", 2
+    return rows
+
+
+@pytest.fixture(scope="module")
+def pieces(table):
+    return [table.iloc[start:stop] for start, stop in pairwise(BOUNDS)]
+
+
+@pytest.fixture(scope="module")
+def folder(pieces, tmp_path_factory):
+    path = tmp_path_factory.mktemp("pieces")
+    for number, piece in enumerate(pieces):
+        piece.to_parquet(path / f"{number}.parquet", index=False, row_group_size=500)
+    return path
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": logging.CRITICAL}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        Client(cluster) as client,
+    ):
+        yield client
+
+
+@pytest.fixture(params=["parquet", "csv", "dask", "dask files"])
+def source(request, table, pieces, folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(scanning, "IN_MEMORY_BYTES", 0)
+    if request.param == "parquet":
+        return folder
+    if request.param == "csv":
+        for number, piece in enumerate(pieces):
+            piece.to_csv(tmp_path / f"{number}.csv", index=False)
+        return tmp_path
+    request.getfixturevalue("client")
+    if request.param == "dask files":
+        return bnkit.scan_table(folder, on_dask=True)
+    return dd.from_map(lambda number: pieces[number], range(len(pieces)), meta=table.head(0))
+
+
+def assert_same_network(found, expected):
+    assert (found.schema, found.edges) == (expected.schema, expected.edges)
+    np.testing.assert_allclose(found.tables, expected.tables, atol=1e-9, rtol=0)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [bnkit.TAN(weights="learned", bins="mdl", tol=1e-4), bnkit.AutoClassifier(tol=1e-3)],
+    ids=["TAN", "Auto"],
+)
+def test_classifiers_are_the_same(source, table, model):
+    assert not Source.of(source).is_in_memory
+    expected = model.fit(table, "y", sample_weight="count").network_, model.predict_proba(table)
+    assert_same_network(model.fit(source, "y", sample_weight="count").network_, expected[0])
+    np.testing.assert_allclose(model.predict_proba(source), expected[1], atol=1e-9, rtol=0)
+    assert "late" in model.network_.states("x0")
+
+
+def test_rules_and_networks_are_the_same(source, table):
+    assert bnkit.mine_rules(source, "y", sample_weight="count") == bnkit.mine_rules(
+        table, "y", sample_weight="count"
+    )
+    assert bnkit.mine_rules(source, min_support=0.05) == bnkit.mine_rules(table, min_support=0.05)
+    assert_same_network(
+        *(bnkit.learn_network(each, max_parents=2, tol=1e-2) for each in (source, table))
+    )
+    assert_same_network(
+        *(bnkit.fit_network(each, [("x0", "speed")], tol=1e-4) for each in (source, table))
+    )
+
+
+def test_killing_a_worker_in_the_middle_of_a_fit_changes_nothing(client, table):
+    killed = []
+
+    def topology(statistics):
+        if statistics.model is not None and not killed:
+            held = client.has_what()
+            killed.append(max(held, key=lambda worker: len(held[worker])))
+            assert held[killed[0]]
+            os.kill(client.run(os.getpid)[killed[0]], 9)
+        return tan(statistics)
+
+    model = bnkit.BayesianNetworkClassifier(topology, tol=1e-4).fit(
+        dd.from_pandas(table, npartitions=4), "y"
+    )
+    assert killed[0] not in client.nthreads()
+    assert_same_network(model.network_, bnkit.TAN(tol=1e-4).fit(table, "y").network_)
+
+
+def test_no_rows_reach_the_client(client, table, monkeypatch):
+    def received(copies):
+        sizes, gather = [], Client.gather
+
+        def counting(self, *arguments, **options):
+            result = gather(self, *arguments, **options)
+            sizes.append(len(pickle.dumps(result)))
+            return result
+
+        frame = dd.from_pandas(
+            pd.concat([table.drop(columns="speed").dropna()] * copies, ignore_index=True),
+            npartitions=4,
+        )
+        with monkeypatch.context() as patch:
+            patch.setattr(Client, "gather", counting)
+            bnkit.TAN().fit(frame, "y")
+        return sum(sizes)
+
+    assert 0 < received(50) < 1.05 * received(1)
+
+
+def test_the_commands_give_the_same_on_a_scheduler(client, folder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name, flag in {"here": "", "there": f"--scheduler {client.scheduler.address}"}.items():
+        for line in (
+            f"fit {folder} --target y --model nb --weight count --out {name}.json",
+            f"rules {folder} --target y --out {name}-rules.csv",
+            f"predict here.json {folder} --out {name}.csv",
+        ):
+            with pytest.raises(SystemExit, match="0"):
+                main(f"{line} {flag}".split())
+    assert_same_network(bnkit.load("there.json").network_, bnkit.load("here.json").network_)
+    for suffix in (".csv", "-rules.csv"):
+        pd.testing.assert_frame_equal(pd.read_csv(f"there{suffix}"), pd.read_csv(f"here{suffix}"))
+
+
+@pytest.mark.parametrize("kind", [bnkit.NaiveBayes, bnkit.TAN])
+def test_partial_fit_on_complete_rows_equals_one_fit(kind):
+    table = (
+        random_tan(1, attributes=6, classes=3)
+        .sample(900, 0)
+        .astype(str)
+        .assign(tick=["Y", None, None] * 300)
+    )
+    table.loc[899, ["x0", "y", "tick"]] = "late", "new class", "N"
+    model = kind(missing={"tick": "state"})
+    for start, stop in ((0, 30), (30, 500), (500, 900)):
+        month = table.iloc[start:stop]
+        model.partial_fit(month.drop(columns="y").iloc[:, ::-1], month["y"])
+    whole = kind(missing={"tick": "state"}).fit(table, "y")
+    assert set(model.network_.edges) == set(whole.network_.edges)
+    np.testing.assert_allclose(model.predict_proba(table), whole.predict_proba(table), atol=1e-9)
+
+
+@pytest.mark.parametrize("options", [{}, {"weights": "learned"}])
+def test_a_saved_model_goes_on_learning_from_rows_with_gaps(options, tmp_path):
+    truth = random_tan(2, attributes=5)
+    table, new = with_gaps(truth.sample(12_000, 0), 0.2, 0), truth.sample(2000, 1)
+    bnkit.save(bnkit.TAN(**options).fit(table.head(2000), "y"), tmp_path / "model.json")
+    model, whole = bnkit.load(tmp_path / "model.json"), bnkit.TAN(**options).fit(table, "y")
+
+    def distance():
+        return np.abs(model.predict_proba(new) - whole.predict_proba(new)).mean()
+
+    before = distance()
+    model.partial_fit(table.iloc[2000:], "y")
+    assert model.network_.support.rows == 12_000
+    assert distance() < before / 3
