@@ -1,0 +1,43 @@
+"""Timing calls and whole processes."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+BNKIT = str(Path(sys.executable).with_name("bnkit"))
+
+
+class Timed(NamedTuple):
+    seconds: float
+    answer: Any
+
+
+def timed(call: Callable[[], Any], patience: float = 1.5) -> Timed:
+    """The best of as many runs as fit in `patience` seconds, and of two at least unless it is slow."""
+    times: list[float] = []
+    while not times or sum(times) < patience or (len(times) < 2 and times[0] < 10):
+        answer = None  # so that the last one's memory is free again
+        start = time.perf_counter()
+        answer = call()
+        times.append(time.perf_counter() - start)
+    return Timed(min(times), answer)
+
+
+def process(*command: object, **environment: str) -> tuple[float, float]:
+    """The seconds and the peak megabytes of one run of a command."""
+    start, quiet = time.perf_counter(), subprocess.DEVNULL
+    child = subprocess.Popen(list(map(str, command)), stdout=quiet, stderr=quiet, env=os.environ | environment)
+    _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = status
+    if status:
+        raise RuntimeError(f"{command} failed")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def duration(seconds: float) -> str:
+    scale, unit = next((s for s in ((1, "s"), (1e3, "ms")) if seconds * s[0] >= 0.9995), (1e6, "us"))
+    return f"{seconds * scale:.3g} {unit}"
