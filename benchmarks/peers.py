@@ -18,13 +18,21 @@ CHECKED = 1000  # rows whose probabilities are compared
 
 def is_installed(peer: str) -> bool:
     if peer != "R bnlearn":
-        return find_spec({"pyfim": "fim", "scikit-learn": "sklearn"}.get(peer, peer.lower())) is not None
+        return (
+            find_spec({"pyfim": "fim", "scikit-learn": "sklearn"}.get(peer, peer.lower()))
+            is not None
+        )
     command = ["Rscript", "-e", "library(bnlearn)"]
-    return bool(shutil.which("Rscript")) and not subprocess.run(command, capture_output=True).returncode
+    return (
+        bool(shutil.which("Rscript"))
+        and not subprocess.run(command, capture_output=True).returncode
+    )
 
 
 def codes_of(table: pd.DataFrame) -> np.ndarray:
-    return np.column_stack([table[name].astype("category").cat.codes for name in table]).astype(np.int32)
+    return np.column_stack([table[name].astype("category").cat.codes for name in table]).astype(
+        np.int32
+    )
 
 
 def bnlearn(job: str, table: pd.DataFrame, network: Path | None = None) -> Timed:
@@ -75,7 +83,13 @@ def pyfim(table: pd.DataFrame, support: float, length: int) -> Timed:
     codes = codes_of(table)
     baskets = (codes + np.cumsum([0, *codes.max(axis=0)[:-1] + 1])).tolist()
     appear = {None: "a"} | dict.fromkeys(range(codes[:, 0].max() + 1), "c")
-    options = {"target": "r", "supp": -int(np.ceil(support * len(table))), "conf": 1, "zmin": 2, "zmax": length + 1}
+    options = {
+        "target": "r",
+        "supp": -int(np.ceil(support * len(table))),
+        "conf": 1,
+        "zmin": 2,
+        "zmax": length + 1,
+    }
     runs = [
         timed(lambda search=search: search(baskets, report="a", mode="o", appear=appear, **options))
         for search in (fim.eclat, fim.fpgrowth)
@@ -97,12 +111,17 @@ def as_pyagrum(network: bnkit.BayesianNetwork) -> Any:
     return result
 
 
-def pyagrum_posteriors(network: bnkit.BayesianNetwork, table: pd.DataFrame, targets: list[str]) -> Timed:
+def pyagrum_posteriors(
+    network: bnkit.BayesianNetwork, table: pd.DataFrame, targets: list[str]
+) -> Timed:
     """One engine is reused across the rows, whose evidence is made ready as state numbers."""
     import pyagrum as gum
 
     model = as_pyagrum(network)
-    rows = [{name: code for name, code in zip(table, row) if code >= 0} for row in codes_of(table).tolist()]
+    rows = [
+        {name: code for name, code in zip(table, row) if code >= 0}
+        for row in codes_of(table).tolist()
+    ]
 
     def run(kind: Any) -> Timed:
         engine = kind(model)
@@ -117,7 +136,9 @@ def pyagrum_posteriors(network: bnkit.BayesianNetwork, table: pd.DataFrame, targ
         seconds, answer = timed(lambda: [posteriors(row) for row in rows])
         return Timed(seconds, np.array([np.concatenate(row) for row in answer]))
 
-    return min(map(run, (gum.ShaferShenoyInference, gum.LazyPropagation)), key=lambda run: run.seconds)
+    return min(
+        map(run, (gum.ShaferShenoyInference, gum.LazyPropagation)), key=lambda run: run.seconds
+    )
 
 
 def pyagrum_em(network: bnkit.BayesianNetwork, table: pd.DataFrame) -> tuple[Timed, int]:
@@ -134,5 +155,11 @@ def pyagrum_em(network: bnkit.BayesianNetwork, table: pd.DataFrame) -> tuple[Tim
     cpts = []
     for cpt in network.cpts:
         names = [variable.name for variable in (cpt.child, *reversed(cpt.parents))]
-        cpts.append(bnkit.CPT(cpt.child, cpt.parents, fitted.cpt(cpt.child.name).reorganize(names).toarray()))
-    return Timed(seconds, bnkit.BayesianNetwork.from_cpts(cpts).log_likelihood(table)), learner.EMnbrIterations()
+        cpts.append(
+            bnkit.CPT(
+                cpt.child, cpt.parents, fitted.cpt(cpt.child.name).reorganize(names).toarray()
+            )
+        )
+    return Timed(
+        seconds, bnkit.BayesianNetwork.from_cpts(cpts).log_likelihood(table)
+    ), learner.EMnbrIterations()

@@ -3,10 +3,12 @@
 Arguments choose groups of jobs: classifiers, strings, gaps, rules, networks. The default is all.
 """
 
+import logging
 import sys
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
+from logging.handlers import BufferingHandler
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,24 +45,49 @@ def classifiers() -> Iterator[Job]:
     for size, ratios in targets.items():
         table, aims = real_table() if size == "GB" else sized(size), iter(ratios)
         X, y = table.drop(columns="y"), table["y"]
-        for name, kind, short in (("naive Bayes", bnkit.NaiveBayes, "naive"), ("TAN", bnkit.TAN, "tan")):
+        for name, kind, short in (
+            ("naive Bayes", bnkit.NaiveBayes, "naive"),
+            ("TAN", bnkit.TAN, "tan"),
+        ):
             model = kind().fit(X, y)
             answer = model.predict_proba(X[:CHECKED])
-            for job, call in (("fit", partial(model.fit, X, y)), ("predict", partial(model.predict_proba, X))):
+            for job, call in (
+                ("fit", partial(model.fit, X, y)),
+                ("predict", partial(model.predict_proba, X)),
+            ):
                 rivals = {"R bnlearn": partial(peers.bnlearn, f"{job}_{short}", table)}
                 if short == "naive":
                     rivals["pomegranate"] = partial(peers.pomegranate, job, table)
-                yield Job(f"{name} {job}, {size}", next(aims), Timed(timed(call).seconds, answer), rivals, close)
+                yield Job(
+                    f"{name} {job}, {size}",
+                    next(aims),
+                    Timed(timed(call).seconds, answer),
+                    rivals,
+                    close,
+                )
 
 
 def strings() -> Iterator[Job]:
     table = sized("L").astype("str")
     X, y = table.drop(columns="y"), table["y"]
     model, objects = bnkit.NaiveBayes().fit(X, y), X.astype(object)  # scikit-learn's quicker form
-    for job, target, call in (("fit", 15, partial(model.fit, X, y)), ("predict", 10, partial(model.predict_proba, X))):
+    for job, target, call in (
+        ("fit", 15, partial(model.fit, X, y)),
+        ("predict", 10, partial(model.predict_proba, X)),
+    ):
         ours = Timed(timed(call).seconds, model.predict_proba(X[:CHECKED]))
         rivals = {"scikit-learn": partial(peers.scikit_learn, job, objects, y)}
         yield Job(f"naive Bayes {job} from strings, L", target, ours, rivals, close)
+
+
+def em_iterations(fit: Callable[[], Any]) -> int:
+    logger, records = logging.getLogger("bnkit"), BufferingHandler(10**6)
+    logger.addHandler(records)
+    logger.setLevel(logging.DEBUG)
+    fit()
+    logger.setLevel(logging.NOTSET)
+    logger.removeHandler(records)
+    return sum(record.msg.startswith("EM iteration") for record in records.buffer)
 
 
 def gaps() -> Iterator[Job]:
@@ -71,12 +98,24 @@ def gaps() -> Iterator[Job]:
         score = bnkit.fit_network(small, shape.edges).log_likelihood(small)
         agree = partial(np.isclose, rtol=1e-4)
         for size, table, edges in (("S", small, shape.edges), ("M", medium, random_tan(20).edges)):
-            whole = timed(partial(bnkit.fit_network, table, edges, max_iter=10, tol=0)).seconds
+            fit = partial(bnkit.fit_network, table, edges)
             each = Timed(theirs.seconds / iterations / len(small), theirs.answer)
-            ours = Timed(whole / 10 / len(table), score)
-            yield Job(f"one EM iteration for a row, {size} (peer on S)", 500, ours, {"pyAgrum": lambda each=each: each}, agree)
+            ours = Timed(timed(fit).seconds / em_iterations(fit) / len(table), score)
+            yield Job(
+                f"one EM iteration for a row, {size} (peer on S)",
+                500,
+                ours,
+                {"pyAgrum": lambda each=each: each},
+                agree,
+            )
         ours = Timed(timed(partial(bnkit.TAN().fit, medium, "y")).seconds, score)
-        yield Job("structural EM on M, against parameter EM on S", 1, ours, {"pyAgrum": lambda: theirs}, agree)
+        yield Job(
+            "structural EM on M, against parameter EM on S",
+            1,
+            ours,
+            {"pyAgrum": lambda: theirs},
+            agree,
+        )
 
     model, X = bnkit.TAN().fit(sized("M"), "y"), medium.drop(columns="y")
     seconds, answer = timed(partial(model.predict_proba, X))
@@ -85,14 +124,29 @@ def gaps() -> Iterator[Job]:
         seconds, answer = peers.pyagrum_posteriors(model.network_, X[:CHECKED], ["y"])
         return Timed(seconds / CHECKED, answer)
 
-    yield Job("exact predict for a row, 20% missing, M", 200, Timed(seconds / len(X), answer[:CHECKED]), {"pyAgrum": rival})
+    yield Job(
+        "exact predict for a row, 20% missing, M",
+        200,
+        Timed(seconds / len(X), answer[:CHECKED]),
+        {"pyAgrum": rival},
+    )
 
 
 def rules() -> Iterator[Job]:
-    for size, support, target in (("M", 0.01, 20), ("M", 0.001, 15), ("S", 0.01, 2), ("GB", 0.001, None)):
+    for size, support, target in (
+        ("M", 0.01, 20),
+        ("M", 0.001, 15),
+        ("S", 0.01, 2),
+        ("GB", 0.001, None),
+    ):
         table = real_table() if size == "GB" else sized(size)
-        seconds, found = timed(partial(bnkit.mine_rules, table, "y", min_support=support, min_lift=None, max_length=4))
-        ours, rivals = Timed(seconds, [len(found), found.found.counts.sum()]), {"pyfim": partial(peers.pyfim, table, support, 4)}
+        seconds, found = timed(
+            partial(bnkit.mine_rules, table, "y", min_support=support, min_lift=None, max_length=4)
+        )
+        ours, rivals = (
+            Timed(seconds, [len(found), found.found.counts.sum()]),
+            {"pyfim": partial(peers.pyfim, table, support, 4)},
+        )
         yield Job(f"{len(found):,} class rules, {size}, support {support}", target, ours, rivals)
 
 
@@ -103,7 +157,12 @@ def networks() -> Iterator[Job]:
         table = with_gaps(network.sample(1000, 0), 0.8)
         seconds, answer = timed(partial(network.posteriors, table))
         rivals = {"pyAgrum": partial(peers.pyagrum_posteriors, network, table, network.variables)}
-        yield Job(f"all marginals for 1,000 rows, {name}", target, Timed(seconds, np.hstack(list(answer.values()))), rivals)
+        yield Job(
+            f"all marginals for 1,000 rows, {name}",
+            target,
+            Timed(seconds, np.hstack(list(answer.values()))),
+            rivals,
+        )
 
     alarm = bnkit.load(folder / "alarm.bif")
     rows = alarm.sample(20_000, 0)
@@ -114,34 +173,55 @@ def networks() -> Iterator[Job]:
     yield Job("200 single queries, alarm", 2, Timed(seconds, np.array(answer)), rivals)
 
     seconds, sample = timed(partial(alarm.sample, 100_000, 0))
-    shares = np.concatenate([sample[name].value_counts(normalize=True, sort=False) for name in sample])
+    shares = np.concatenate(
+        [sample[name].value_counts(normalize=True, sort=False) for name in sample]
+    )
     rivals = {"R bnlearn": partial(peers.bnlearn, "sample", rows, folder / "alarm.bif")}
-    yield Job("sample 100,000 rows, alarm", 2, Timed(seconds, shares), rivals, partial(np.allclose, atol=0.01))
+    yield Job(
+        "sample 100,000 rows, alarm",
+        2,
+        Timed(seconds, shares),
+        rivals,
+        partial(np.allclose, atol=0.01),
+    )
 
     seconds, learned = timed(partial(bnkit.learn_network, rows, alpha=0))
     bic = learned.log_likelihood(rows) - learned.free_parameters * np.log(len(rows)) / 2
     rivals = {"R bnlearn": partial(peers.bnlearn, "hill_climb", rows)}
-    yield Job("hill climbing to as good a BIC, 20,000 alarm rows", 4, Timed(seconds, bic), rivals, lambda ours, theirs: ours >= theirs[0] - 1e-6)
+    yield Job(
+        "hill climbing to as good a BIC, 20,000 alarm rows",
+        4,
+        Timed(seconds, bic),
+        rivals,
+        lambda ours, theirs: ours >= theirs[0] - 1e-6,
+    )
 
 
 def line(job: Job) -> str:
     """A row of the table, against the fastest peer that is installed."""
     results = {name: run() for name, run in job.rivals.items() if peers.is_installed(name)}
     if not results:
-        return f"| {job.name} | {duration(job.ours.seconds)} | needs {' or '.join(job.rivals)} | | | |"
+        return (
+            f"| {job.name} | {duration(job.ours.seconds)} | needs {' or '.join(job.rivals)} | | | |"
+        )
     for name, result in results.items():
         if not job.agree(job.ours.answer, result.answer):
             sys.exit(f"{job.name}: {name} gives {result.answer}, and bnkit {job.ours.answer}")
     name, best = min(results.items(), key=lambda entry: entry[1].seconds)
     ratio = best.seconds / job.ours.seconds
-    target = "" if job.target is None else f"{job.target}x{'' if ratio >= job.target else ', missed'}"
-    return f"| {job.name} | {duration(job.ours.seconds)} | {name} | {duration(best.seconds)} | {ratio:,.1f}x | {target} |"
+    target = (
+        "" if job.target is None else f"{job.target}x{'' if ratio >= job.target else ', missed'}"
+    )
+    ours, theirs = duration(job.ours.seconds), duration(best.seconds)
+    return f"| {job.name} | {ours} | {name} | {theirs} | {ratio:,.1f}x | {target} |"
 
 
 def main() -> None:
     groups = {group.__name__: group for group in (classifiers, strings, gaps, rules, networks)}
     warnings.simplefilter("ignore")
-    print("| job | bnkit | fastest peer | its time | ratio | target |\n| --- | --- | --- | --- | --- | --- |")
+    print(
+        "| job | bnkit | fastest peer | its time | ratio | target |", "| --- " * 6 + "|", sep="\n"
+    )
     for name in sys.argv[1:] or groups:
         for job in groups[name]():
             print(line(job), flush=True)

@@ -16,10 +16,10 @@ class Timed(NamedTuple):
     answer: Any
 
 
-def timed(call: Callable[[], Any], patience: float = 1.5) -> Timed:
-    """The best of as many runs as fit in `patience` seconds, and of two at least unless it is slow."""
+def timed(call: Callable[[], Any], patience: float = 1.5, second_run_under: float = 10) -> Timed:
+    """The best of as many runs as fit in `patience` seconds, and of two unless it is slow."""
     times: list[float] = []
-    while not times or sum(times) < patience or (len(times) < 2 and times[0] < 10):
+    while not times or sum(times) < patience or (len(times) < 2 and times[0] < second_run_under):
         answer = None  # so that the last one's memory is free again
         start = time.perf_counter()
         answer = call()
@@ -30,7 +30,9 @@ def timed(call: Callable[[], Any], patience: float = 1.5) -> Timed:
 def process(*command: object, **environment: str) -> tuple[float, float]:
     """The seconds and the peak megabytes of one run of a command."""
     start, quiet = time.perf_counter(), subprocess.DEVNULL
-    child = subprocess.Popen(list(map(str, command)), stdout=quiet, stderr=quiet, env=os.environ | environment)
+    child = subprocess.Popen(
+        list(map(str, command)), stdout=quiet, stderr=quiet, env=os.environ | environment
+    )
     _, status, usage = os.wait4(child.pid, 0)
     child.returncode = status
     if status:
@@ -39,5 +41,7 @@ def process(*command: object, **environment: str) -> tuple[float, float]:
 
 
 def duration(seconds: float) -> str:
-    scale, unit = next((s for s in ((1, "s"), (1e3, "ms")) if seconds * s[0] >= 0.9995), (1e6, "us"))
+    scale, unit = next(
+        (s for s in ((1, "s"), (1e3, "ms")) if seconds * s[0] >= 0.9995), (1e6, "us")
+    )
     return f"{seconds * scale:.3g} {unit}"

@@ -25,6 +25,7 @@ from bnkit.rules.ruleset import RuleSet
 
 MAX_ATTRIBUTES = 60  # a wider table is screened down to this many, within each fold
 GRAPH_RULES = 10_000  # the most in the combined graph; the rule set has them all
+_TAN_CELLS = 100_000  # a larger table, such as one of towns by roads, is slow and nearly empty
 _MANY_ROWS = 300_000  # one holdout is then as sure as five folds need be
 
 
@@ -105,7 +106,7 @@ def analyze(
     models: dict[str, Any] = {
         "Naive Bayes": NaiveBayes(),
         "Weighted naive Bayes": WeightedNaiveBayes(),
-        "TAN": TAN(),
+        "TAN": TAN(max_cells=_TAN_CELLS),
         "Auto": AutoClassifier(),
     }
     attributes, tested = checked.attributes, models

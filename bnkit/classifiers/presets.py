@@ -35,13 +35,15 @@ class TAN(Preset):
     """Tree-augmented naive Bayes. With gaps, EM learns both the tree and the tables.
 
     `root` is the attribute that the tree hangs from; by default, the most informative. With
-    `score` "aic" or "bic" the tree becomes a forest, and `root` may be a list.
+    `score` "aic" or "bic" the tree becomes a forest, and `root` may be a list. `max_cells` rules
+    out arcs whose table would be larger.
     """
 
     root: str | Sequence[str] | None = field(default=None, kw_only=False)
+    max_cells: int | None = None
 
     def _topology(self) -> Topology:
-        return partial(tan, root=self.root)
+        return partial(tan, root=self.root, max_cells=self.max_cells)
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from bnkit.kernels.compiler import Floats, Ints, inlined, subroutine
 from bnkit.kernels.families import Families
+from bnkit.kernels.vectors import expect_short_loops
 
 GAP, BARREN = -1, -2  # a barren gap has nothing observed or wanted below it, so it sums to one
 LINEAR, LOGARITHMIC, MAXIMUM = 0, 1, 2
@@ -23,6 +24,7 @@ TOO_LARGE = np.inf  # what `eliminate` returns when the workspace is too small
 # No operand exceeds one. So where a sum comes out above this, whatever underflowed on the way
 # was negligible; where it does not, the row is done again in logarithms.
 _SAFE = 1e-150
+_at = np.uint64  # an index that numba need not check for a minus sign
 _MAX_WIDTH = 32  # more variables than any table that fits in memory has
 
 
@@ -43,6 +45,7 @@ class Workspace(NamedTuple):
     component: Ints  # gaps in different components are independent given the row
     first_operand: Ints  # by bucket; -1 ends a list
     product_at: Ints  # by bucket: where in `values` its product lies
+    size: Ints  # by bucket: the cells of its message
     step: Ints  # by variable; all zero between uses
     next_operand: Ints  # this and the next four are by operand
     base: Ints
@@ -55,12 +58,12 @@ class Workspace(NamedTuple):
     @classmethod
     def for_structure(cls, structure: Structure, capacity: int) -> Self:
         n = len(structure.order)
-        state, gaps, component, first_operand, product_at, step = np.zeros((6, n), np.int64)
+        state, gaps, component, first_operand, product_at, size, step = np.zeros((7, n), np.int64)
         next_operand, base, width = np.zeros((3, 2 * n + 1), np.int64)
         scope, strides = np.empty((2, 2 * n + 1, _MAX_WIDTH), np.int64)
         marginals = np.empty(structure.first_state[-1])
         return cls(
-            *(state, gaps, marginals, component, first_operand, product_at, step),
+            *(state, gaps, marginals, component, first_operand, product_at, size, step),
             *(next_operand, base, width, scope, strides),
             *(np.empty(capacity), np.empty(capacity, np.uint32)),
         )
@@ -94,10 +97,13 @@ def _attach(work: Workspace, operand: int, bucket: int) -> None:
 
 
 @inlined
-def _separator(net: Structure, work: Workspace, bucket: int) -> int:
-    """Give the bucket's message the other gaps of its operands, and return the message's size."""
+def _separator(net: Structure, work: Workspace, bucket: int) -> tuple[int, int]:
+    """Give the bucket's message the other gaps of its operands.
+
+    Returns the message's size, and the bucket that it goes to, or -1 if there is none.
+    """
     message = net.order.size + bucket
-    width, size = 0, 1
+    width, size, receiver = 0, 1, -1
     operand = work.first_operand[bucket]
     while operand >= 0:
         for slot in range(work.width[operand]):
@@ -106,42 +112,66 @@ def _separator(net: Structure, work: Workspace, bucket: int) -> int:
                 work.step[member] = 1
                 work.scope[message, width], work.strides[message, width] = member, size
                 width, size = width + 1, size * net.layout.sizes[member]
+                if receiver < 0 or net.rank[member] < net.rank[receiver]:
+                    receiver = member
         operand = work.next_operand[operand]
     for slot in range(width):
         work.step[work.scope[message, slot]] = 0
     work.width[message] = width
-    return size
+    return size, receiver
 
 
 @inlined
-def _align(net: Structure, work: Workspace, bucket: int, operand: int) -> None:
-    """Write the operand's cell for each cell of the product. The bucket's variable is slowest."""
+def _align(net: Structure, work: Workspace, bucket: int, operand: int) -> int:
+    """Write where the operand starts for each cell of the bucket's message, and return its stride
+    along the bucket's own variable."""
     message, cells = net.order.size + bucket, work.cells
+    cells[0], filled = work.base[operand], 1
+    if work.width[message] == 0:
+        return int(work.strides[operand, 0]) if work.width[operand] else 0
     for slot in range(work.width[operand]):
         work.step[work.scope[operand, slot]] = work.strides[operand, slot]
-    cells[0], filled = work.base[operand], 1
-    for slot in range(work.width[message] + 1):
-        member = work.scope[message, slot] if slot < work.width[message] else bucket
-        step, rest = work.step[member], cells[filled:]
+    for slot in range(work.width[message]):
+        member = work.scope[message, slot]
+        step, work.step[member] = work.step[member], 0
         for cell in range(filled * (net.layout.sizes[member] - 1)):
-            rest[cell] = cells[cell] + step
-        work.step[member] = 0
+            cells[_at(filled + cell)] = cells[cell] + step
         filled *= net.layout.sizes[member]
+    step, work.step[bucket] = work.step[bucket], 0
+    return int(step)
 
 
 @inlined
-def _sum_out(product: Floats, message: Floats, mode: int) -> None:
-    size = message.size
-    for cell in range(size):
-        total = product[cell]
-        for other in range(cell + size, product.size, size):
-            total = total + product[other] if mode == LINEAR else max(total, product[other])
-        if mode == LOGARITHMIC and total > -np.inf:
-            share = 0.0
-            for other in range(cell, product.size, size):
-                share += np.exp(product[other] - total)
-            total += np.log(share)
-        message[cell] = total
+def _multiply(
+    net: Structure, work: Workspace, tables: Floats, bucket: int, operand: int, mode: int
+) -> None:
+    n, states, start = net.order.size, net.layout.sizes[bucket], work.product_at[bucket]
+    source, shift = (tables, 0) if operand < n else (work.values, 0)
+    if operand < n and work.state[operand] >= 0:
+        shift = tables.size - net.layout.offsets[n]
+    step = _align(net, work, bucket, operand)
+    for cell in range(work.size[bucket]):
+        at = shift + work.cells[cell]
+        for place in range(start + cell * states, start + (cell + 1) * states):
+            value, at = source[_at(at)], at + step
+            if mode == LINEAR:
+                work.values[_at(place)] *= value
+            else:
+                work.values[_at(place)] += np.log(value) if operand < n else value
+
+
+@inlined
+def _sum_out(values: Floats, start: int, stop: int, mode: int) -> float:
+    total = values[_at(start)]
+    for place in range(start + 1, stop):
+        value = values[_at(place)]
+        total = total + value if mode == LINEAR else max(total, value)
+    if mode == LOGARITHMIC and total > -np.inf:
+        share = 0.0
+        for place in range(start, stop):
+            share += np.exp(values[_at(place)] - total)
+        total += np.log(share)
+    return float(total)
 
 
 @subroutine
@@ -153,63 +183,70 @@ def eliminate(
     `tables` may hold a second set of CPTs after the first, to use where the child is observed.
     The probe joins the bucket `probed`, unless that is -1. NaN means "try logarithms".
     """
-    n, layout = net.order.size, net.layout
-    for bucket in work.gaps[:gaps]:
-        work.first_operand[bucket] = -1
+    expect_short_loops()
+    n, layout, values = net.order.size, net.layout, work.values
+    for position in range(gaps):
+        work.first_operand[work.gaps[position]] = -1
     if probed >= 0:
         _attach(work, 2 * n, probed)
     used, total, log_total = 0, 1.0, 0.0
-    for bucket in work.gaps[:gaps]:
-        for child in net.touching[net.touching_starts[bucket] : net.touching_starts[bucket + 1]]:
+    for position in range(gaps):
+        bucket = work.gaps[position]
+        for slot in range(net.touching_starts[bucket], net.touching_starts[bucket + 1]):
+            child = net.touching[_at(slot)]
             if work.state[child] != BARREN and restrict(net, work, layout, child, child) == bucket:
                 _attach(work, child, bucket)
-        size = _separator(net, work, bucket)
-        cells = size * layout.sizes[bucket]
-        if used + cells + 2 * size > work.values.size:
+        (size, receiver), states = _separator(net, work, bucket), layout.sizes[bucket]
+        start, message = used, used + size * states
+        used = message + 2 * size
+        if used > values.size:
             return TOO_LARGE
-        work.product_at[bucket], work.base[n + bucket] = used, used + cells
-        product = work.values[used : used + cells]
-        message = work.values[used + cells : used + cells + size]
-        used += cells + 2 * size
+        work.product_at[bucket], work.base[n + bucket], work.size[bucket] = start, message, size
 
-        for cell in range(cells):
-            product[cell] = 1.0 if mode == LINEAR else 0.0
+        for place in range(start, message):
+            values[_at(place)] = 1.0 if mode == LINEAR else 0.0
         operand = work.first_operand[bucket]
         while operand >= 0:
             if operand < 2 * n:
-                _align(net, work, bucket, operand)
-                source = work.values
-                if operand < n:
-                    observed = work.state[operand] >= 0
-                    source = tables[tables.size - layout.offsets[n] if observed else 0 :]
-                if mode == LINEAR:
-                    for cell in range(cells):
-                        product[cell] *= source[work.cells[cell]]
-                else:
-                    for cell in range(cells):
-                        value = source[work.cells[cell]]
-                        product[cell] += np.log(value) if operand < n else value
+                _multiply(net, work, tables, bucket, operand, mode)
             operand = work.next_operand[operand]
-        _sum_out(product, message, mode)
-        for cell in range(used - size, used):
-            work.values[cell] = 0.0
+        for cell in range(size):
+            first = start + cell * states
+            values[_at(message + cell)] = _sum_out(values, first, first + states, mode)
+            values[_at(message + size + cell)] = receiver < 0  # its posterior, so far
 
-        receiver = -1
-        for member in work.scope[n + bucket, : work.width[n + bucket]]:
-            if receiver < 0 or net.rank[member] < net.rank[receiver]:
-                receiver = member
         work.component[bucket] = receiver
         if receiver >= 0:
             _attach(work, n + bucket, receiver)
         elif mode != LINEAR:
-            log_total += message[0]
-        elif message[0] < _SAFE:
+            log_total += values[message]
+        elif values[message] < _SAFE:
             return np.nan
         else:
-            total *= message[0]
+            total *= values[message]
             if total < _SAFE:
                 total, log_total = 1.0, log_total + np.log(total)
     return float(log_total + np.log(total))
+
+
+@inlined
+def _normalise(net: Structure, work: Workspace, bucket: int, mode: int) -> None:
+    """Turn the bucket's product into its joint posterior, and find its variable's marginal."""
+    states, size, values = net.layout.sizes[bucket], work.size[bucket], work.values
+    start, message, marginal = (
+        work.product_at[bucket],
+        work.base[net.order.size + bucket],
+        net.first_state[bucket],
+    )
+    for cell in range(size):
+        total, share = values[_at(message + cell)], values[_at(message + size + cell)]
+        if mode == LINEAR and share > 0:
+            share /= total
+        for state in range(states):
+            place, own = _at(start + cell * states + state), _at(marginal + state)
+            value = values[place] if mode == LINEAR else np.exp(values[place] - total)
+            values[place] = value = share * value if share > 0 else 0.0
+            work.marginals[own] = value + (work.marginals[own] if cell else 0.0)
 
 
 @subroutine
@@ -224,42 +261,28 @@ def distribute(
 ) -> None:
     """After `eliminate`, find every gap's marginal, and add `weight` times each family's posterior
     to `counts`: for the probe if `probed`, or else for the CPTs. `counts` may be empty."""
+    expect_short_loops()
     n = net.order.size
     for position in range(gaps - 1, -1, -1):
         bucket = work.gaps[position]
-        start, states = work.product_at[bucket], net.layout.sizes[bucket]
-        product = work.values[start : work.base[n + bucket]]
-        size = product.size // states
-        message = work.values[start + product.size :]
-        posterior = message[size:]
-        receiver = work.component[bucket]
+        start, states, receiver = (
+            work.product_at[bucket],
+            net.layout.sizes[bucket],
+            work.component[bucket],
+        )
         work.component[bucket] = bucket if receiver < 0 else work.component[receiver]
-        if receiver < 0:
-            posterior[0] = 1.0
-        if mode == LINEAR:
-            for cell in range(size):
-                posterior[cell] = posterior[cell] / message[cell] if message[cell] > 0 else 0.0
-        for state in range(states):
-            marginal, part = 0.0, product[state * size :]
-            for cell in range(size):
-                if mode != LINEAR:
-                    part[cell] = np.exp(part[cell] - message[cell]) if posterior[cell] > 0 else 0.0
-                part[cell] *= posterior[cell]
-                marginal += part[cell]
-            work.marginals[net.first_state[bucket] + state] = marginal
-
+        _normalise(net, work, bucket, mode)
         operand = work.first_operand[bucket]
         while operand >= 0:
             is_message = n <= operand < 2 * n
             if is_message or (counts.size > 0 and probed == (operand == 2 * n)):
-                _align(net, work, bucket, operand)
-                target, scale = counts, weight
+                target, shift, scale = counts, 0, weight
                 if is_message:  # its posterior lies just after it
-                    sender = operand - n
-                    length = (work.base[operand] - work.product_at[sender]) // net.layout.sizes[
-                        sender
-                    ]
-                    target, scale = work.values[length:], 1.0
-                for cell in range(product.size):
-                    target[work.cells[cell]] += scale * product[cell]
+                    target, shift, scale = work.values, work.size[operand - n], 1.0
+                step = _align(net, work, bucket, operand)
+                for cell in range(work.size[bucket]):
+                    at = shift + work.cells[cell]
+                    for place in range(start + cell * states, start + (cell + 1) * states):
+                        target[_at(at)] += scale * work.values[_at(place)]
+                        at += step
             operand = work.next_operand[operand]

@@ -17,6 +17,7 @@ from bnkit.kernels.elimination import (
     restrict,
 )
 from bnkit.kernels.families import Families
+from bnkit.kernels.vectors import expect_short_loops
 
 # numba compiles a subroutine again for each literal argument, but not for these.
 _NO_PROBE, _MAXIMUM = np.array([-1, MAXIMUM])
@@ -57,6 +58,7 @@ def _solve(
     net: Structure, work: Workspace, tables: Floats, gaps: int, probed: int,
     backward: bool, weight: float, counts: Floats,
 ) -> float:  # fmt: skip
+    expect_short_loops()
     log_sum = np.nan
     for mode in range(LINEAR, LOGARITHMIC + 1):
         log_sum = eliminate(net, work, tables, gaps, probed, mode)
@@ -75,6 +77,7 @@ def propagate(
     """For each row, write the log probability of the families in which it has a gap, and the
     marginals of the `wanted` variables side by side. Unless `counts` is empty, add those
     families' expected counts to it."""
+    expect_short_loops()
     backward = wanted.size > 0 or counts.size > 0
     for row in range(codes.shape[1]):
         gaps = _read_row(net, work, codes, row)
@@ -134,6 +137,7 @@ def expect_families(
     weights: Floats, layout: Families, touching_starts: Ints, touching: Ints, counts: Floats,
 ) -> bool:  # fmt: skip
     """Add the expected counts of any families, in the network or not, that a gap falls in."""
+    expect_short_loops()
     probe, backward = 2 * net.order.size, counts.size > 0
     for row in range(codes.shape[1]):
         gaps, weight = _read_row(net, solved, codes, row), weights[row]
@@ -173,12 +177,12 @@ def complete(net: Structure, work: Workspace, tables: Floats, codes: Codes) -> b
             return False
         for bucket in work.gaps[:gaps][::-1]:
             message, start = n + bucket, work.product_at[bucket]
-            size = (work.base[message] - start) // net.layout.sizes[bucket]
+            states, cell = net.layout.sizes[bucket], 0
             for slot in range(work.width[message]):
-                start += codes[work.scope[message, slot], row] * work.strides[message, slot]
-            best = 0
-            for state in range(net.layout.sizes[bucket]):
-                if work.values[start + state * size] > work.values[start + best * size]:
+                cell += codes[work.scope[message, slot], row] * work.strides[message, slot]
+            best, chances = 0, work.values[start + cell * states :]
+            for state in range(states):
+                if chances[state] > chances[best]:
                     best = state
             codes[bucket, row] = best
     return True

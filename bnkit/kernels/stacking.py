@@ -1,59 +1,86 @@
 """The loss, gradient and curvature of a weighted sum of log-probabilities."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
-from bnkit.kernels.compiler import Codes, Floats, Indices, kernel
+from bnkit.kernels.compiler import Codes, Floats, Indices, Ints, inlined, kernel
 from bnkit.kernels.families import Families, locate
 
 
-@kernel
-def stack(
-    codes: Codes, weights: Floats, layout: Families, own: Floats, other: Floats, theta: Floats,
-    cells: Indices, features: Floats, shares: Floats, gradient: Floats, roots: NDArray[np.float32],
-) -> float:  # fmt: skip
-    """Return the rows' log loss, add to `gradient`, and write `roots`, whose Gram matrix is the
-    Hessian.
+class Features(NamedTuple):
+    """Factor f gives a row the log-probability own[cell, class] under the row's own class, and
+    other[cell, c] under each other class c. Its exponent is theta[slots[f]]."""
 
-    A row's class is its variable 0. Factor f gives it the log-probability own[cell, class] under
-    that class, and other[cell, c] under each other class c. `theta` holds an exponent for each
-    factor, and then an offset for each class.
+    layout: Families
+    own: Floats
+    other: Floats
+    slots: Ints
+
+
+@inlined
+def _dot(left: Floats, right: Floats) -> float:
+    """In four running sums, so that the additions need not wait for each other."""
+    a = b = c = d = 0.0
+    whole = left.size - left.size % 4
+    for at in range(0, whole, 4):
+        a, b = a + left[at] * right[at], b + left[at + 1] * right[at + 1]
+        c, d = c + left[at + 2] * right[at + 2], d + left[at + 3] * right[at + 3]
+    for at in range(whole, left.size):
+        a += left[at] * right[at]
+    return a + b + c + d
+
+
+@kernel
+def gather(codes: Codes, first: int, features: Features, cells: Indices, values: Floats) -> None:
+    """Add each row's features, less those under its own class, to values[row, class, slot].
+
+    The rows begin at `first`, and a row's class is its variable 0.
     """
-    factors, rows, classes = layout.starts.size - 1, weights.size, shares.size
-    for factor in range(factors):
-        locate(codes, layout, factor, 0, cells[factor, :rows])
-    loss, mean = 0.0, features[classes]
-    for row in range(rows):
-        truth = codes[0, row]
-        for factor in range(factors):
-            cell = np.uint32(cells[factor, row])
-            for label in range(classes):
-                features[label, factor] = other[cell, label] - own[cell, truth]
-            features[truth, factor] = 0.0
-        top, total = -np.inf, 0.0
+    own, other, truths = features.own, features.other, codes[0, first:]
+    for factor in range(features.slots.size):
+        locate(codes, features.layout, factor, first, cells)
+        slot = np.uint64(features.slots[factor])
+        for row in range(cells.size):
+            cell, truth = np.uint32(cells[row]), np.uint16(truths[row])
+            base = own[cell, truth]
+            for label in range(own.shape[1]):
+                values[row, label, slot] += (other[cell, label] - base) * (label != truth)
+
+
+@kernel
+def differentiate(
+    values: Floats, truths: Codes, weights: Floats, theta: Floats,
+    shares: Floats, mean: Floats, gradient: Floats, roots: NDArray[np.float32],
+) -> float:  # fmt: skip
+    """Return the rows' log loss under the scores values @ theta, add to its `gradient`, and write
+    `roots`, whose Gram matrix is its Hessian."""
+    loss, classes = 0.0, shares.size
+    for row in range(weights.size):
+        top, total, truth = -np.inf, 0.0, truths[row]
         for label in range(classes):
-            score = 0.0
-            for term in range(theta.size):
-                score += theta[term] * features[label, term]
-            shares[label], top = score, max(top, score)
+            shares[label] = _dot(theta, values[row, label])
+            top = max(top, shares[label])
         loss -= weights[row] * (shares[truth] - top)
         for label in range(classes):
             shares[label] = np.exp(shares[label] - top)
             total += shares[label]
         loss += weights[row] * np.log(total)
-        for term in range(theta.size):
-            mean[term] = 0.0
+        for slot in range(theta.size):
+            mean[slot] = 0.0
         for label in range(classes):
             shares[label] /= total
-            share, feature = shares[label], features[label]
-            for term in range(theta.size):
-                mean[term] += share * feature[term]
-        for term in range(theta.size):
-            gradient[term] += weights[row] * (mean[term] - features[truth, term])
+            share, value = shares[label], values[row, label]
+            for slot in range(theta.size):
+                mean[slot] += share * value[slot]
+        weight, value = weights[row], values[row, truth]
+        for slot in range(theta.size):
+            gradient[slot] += weight * (mean[slot] - value[slot])
         for label in range(classes):
             # A share too small to matter would make the Gram matrix crawl through denormals.
-            scale = np.sqrt(weights[row] * shares[label]) if shares[label] > 1e-12 else 0.0
-            root, feature = roots[row * classes + label], features[label]
-            for term in range(theta.size):
-                root[term] = scale * (feature[term] - mean[term])
+            scale = np.sqrt(weight * shares[label]) if shares[label] > 1e-12 else 0.0
+            root, value = roots[row * classes + label], values[row, label]
+            for slot in range(theta.size):
+                root[slot] = scale * (value[slot] - mean[slot])
     return loss

@@ -64,6 +64,17 @@ def add_lanes(_: Any, sums: Any, at: Any, terms: Any, start: Any) -> Any:
     return types.void(sums, types.int64, terms, types.int64), generate
 
 
+@_intrinsic
+def expect_short_loops(_: Any) -> Any:
+    """Tell LLVM not to unroll or widen this function's loops: they end before that would pay."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        builder.function.attributes.add("optsize")
+        return context.get_dummy_value()
+
+    return types.void(), generate
+
+
 @inlined
 def intersect(left: Bits, right: Bits, out: Bits) -> None:
     for word in range(out.size):

@@ -34,12 +34,11 @@ def _affordable(statistics: Statistics) -> "tuple[pd.DataFrame, pd.Series[int], 
     """Positive gains for the arcs whose tables fit, most informative attribute first; the number
     of states of each; and the cells that a table may have for each class."""
     ranking = statistics.mutual_information().index[:_LINKED].tolist()
-    gains = statistics.among(ranking).arc_gains().loc[ranking, ranking]
     states = pd.Series({name: len(statistics.states(name)) for name in ranking})
-    budget = _ALL_CELLS / (len(ranking) * (TREES + len(DEPTHS)))
-    room = max(400, min(statistics.size / 4, budget) / statistics.rows.sizes[0])
-    lowest = gains.to_numpy()[np.isfinite(gains)].min(initial=0)
-    return (gains + 1 - lowest).where(np.outer(states, states) <= room, -np.inf), states, room
+    classes, budget = statistics.rows.sizes[0], _ALL_CELLS / (len(ranking) * (TREES + len(DEPTHS)))
+    room = max(400, min(statistics.size / 4, budget) / classes)
+    gains = statistics.among(ranking).arc_gains(room * classes).loc[ranking, ranking]
+    return gains + 1 - gains.to_numpy()[np.isfinite(gains)].min(initial=0), states, room
 
 
 def _k_tree(k: int, gains: pd.DataFrame, states: "pd.Series[int]", room: float) -> Parents:

@@ -15,16 +15,19 @@ Derivatives = tuple[float, Floats, Floats]  # the value, the gradient and the He
 
 
 def minimise(
-    loss: Callable[[Floats], Derivatives], centre: Floats, precision: Floats, floor: Floats
+    loss: Callable[[Floats], Derivatives],
+    theta: Floats,
+    centre: Floats,
+    precision: Floats,
+    floor: Floats,
 ) -> Floats:
-    """The minimum of a convex loss plus a Gaussian prior, at or above `floor`."""
+    """The minimum of a convex loss plus a Gaussian prior, at or above `floor`, from `theta`."""
 
     def penalised(theta: Floats) -> Derivatives:
         value, gradient, hessian = loss(theta)
         pull = precision @ (theta - centre)
         return float(value + pull @ (theta - centre) / 2), gradient + pull, hessian + precision
 
-    theta = np.where(np.isfinite(floor), floor, centre)
     with _native_threads().limit(limits=1, user_api="blas"):  # the chunks already fill the cores
         value, gradient, hessian = penalised(theta)
         for _ in range(_MAX_STEPS):
@@ -56,4 +59,5 @@ def _bounded_step(hessian: Floats, gradient: Floats, lowest: Floats) -> Floats:
         if not (release.any() or (step < lowest).any()):
             break
         held = held & ~release | (step < lowest)
-    return step
+    goes_downhill = gradient @ step <= 0
+    return step if goes_downhill else np.maximum(-gradient / hessian.diagonal(), lowest)

@@ -19,7 +19,10 @@ def hill_climb(statistics: Statistics, max_parents: int | None = None) -> Parent
         return {}  # available cases differ by family, so wait for expected counts
     search = _Search(statistics, max_parents)
     best, best_score, score, idle = search.arcs.copy(), 0.0, 0.0, 0
-    while idle < _PATIENCE and (gain := search.move()) is not None:
+    patience = (
+        _PATIENCE if statistics.model is None else _PATIENCE // 10
+    )  # each round goes on anyway
+    while idle < patience and (gain := search.move()) is not None:
         score, idle = score + gain, idle + 1
         if score > best_score + 1e-6:
             best, best_score, idle = search.arcs.copy(), score, 0
@@ -67,16 +70,13 @@ class _Search:
             parents = np.flatnonzero(has_parent).tolist()
             cells = self._sizes[[*parents, child]].prod() * self._sizes
             may_add = (cells <= _MAX_FAMILY_CELLS) & (len(parents) < self._max_parents)
-            changes = np.flatnonzero((has_parent | may_add) & ~self._fixed[:, child]).tolist()
-            families = [
-                (*parents, other, child)
-                if other not in parents
-                else (*(p for p in parents if p != other), child)
-                for other in changes
-            ]
-            scores = self._statistics.scores([(*parents, child), *families])
+            drops = [parent for parent in parents if not self._fixed[parent, child]]
+            adds = np.flatnonzero(may_add & ~has_parent & ~self._fixed[:, child]).tolist()
+            fewer = [(*(other for other in parents if other != drop), child) for drop in drops]
+            more = [(*parents, add, child) for add in adds]
+            scores = self._statistics.scores([(*parents, child), *fewer, *more])
             self._known[key] = np.full(len(self._sizes), -np.inf)
-            self._known[key][changes] = scores[1:] - scores[0]
+            self._known[key][drops + adds] = scores[1:] - scores[0]
         return self._known[key]
 
     def _matrix(self, arcs: Sequence[tuple[str, str]]) -> Flags:

@@ -8,56 +8,88 @@ import numpy as np
 
 from bnkit.data.rows import Chunk
 from bnkit.kernels.compiler import Floats
-from bnkit.kernels.families import Families
-from bnkit.kernels.stacking import stack
+from bnkit.kernels.stacking import Features, differentiate, gather
 from bnkit.learning.heldout import Factor, HeldOut
-from bnkit.learning.newton import minimise
+from bnkit.learning.newton import Derivatives, minimise
 from bnkit.learning.smoothing import Smoothing
 from bnkit.network.predictor import Predictor
+from bnkit.network.strength import arc_strengths
 
 # Standard deviations of the prior. The more rows there are, the further one exponent may stray.
 _SPREAD_AT_500_ROWS, _MOST_SPREAD = 0.3, 0.5
 _NETWORK_SPREAD = 0.15  # for a shift of all the exponents of one network
 _OFFSET_SPREAD = 3.0
-_BLOCK_CELLS = 2**19
+_BLOCK_CELLS = 2**16  # features that stay in the second-level cache
+_THINNING, _FEW_ROWS = 8, 1500
+FREE_ATTRIBUTES = 200
 
 
 def stacked(plain: Predictor, smoothings: Sequence[Smoothing], held_out: HeldOut) -> Predictor:
     """The weighted product of the terms' networks that best predicts held-out rows.
 
-    The prior is centred on their geometric mean. A factor that several share has one exponent,
-    which the first of them carries.
+    A factor that several terms share has one exponent, which the first of them carries.
     """
     by_term = [
         [
-            Factor(tuple(columns[list(family)].tolist()), smoothing)
-            for family in term.network.plan.families[1:]
+            Factor(tuple(columns[list(f)].tolist()), smoothing)
+            for f in term.network.plan.families[1:]
         ]
         for term, columns, smoothing in zip(plain.terms, plain.columns, smoothings)
     ]
-    place = {
-        factor: at for at, factor in enumerate(dict.fromkeys(f for own in by_term for f in own))
-    }
-    classes, rows = len(plain.schema[0].states), held_out.rows
-    membership = np.zeros((len(place) + classes, len(by_term)))
-    for number, own in enumerate(by_term):
-        membership[[place[factor] for factor in own], number] = 1
-    centre = membership.mean(axis=1)
-    centre[-classes:] = np.log(np.maximum(plain.terms[0].network.tables[:classes], 1e-12))
-    spread = min(_SPREAD_AT_500_ROWS * np.sqrt(rows.weight / 500 / len(by_term)), _MOST_SPREAD)
-    spreads = np.repeat([spread, _OFFSET_SPREAD], [len(place), classes])
-    precision = np.linalg.inv(np.diag(spreads**2) + _NETWORK_SPREAD**2 * membership @ membership.T)
+    slots, rows = _slots(plain, by_term), held_out.rows
+    features = Features(*held_out.factors(list(slots)), np.array(list(slots.values())))
+    shares = plain.terms[0].network.cpts[0].values
+    centre, precision = _prior([[slots[f] for f in own] for own in by_term], shares, rows.weight)
+    floor = np.repeat([0, -np.inf], [len(centre) - len(shares), len(shares)])
 
-    features = held_out.factors(list(place))
-    floor = np.repeat([0, -np.inf], [len(place), classes])
-    theta = minimise(
-        lambda at: rows.sum(partial(_derivatives, *features, at)), centre, precision, floor
+    def optimum(start: Floats, every: int) -> Floats:
+        def loss(theta: Floats) -> Derivatives:
+            return rows.sum(partial(_derivatives, features, theta, every))
+
+        return minimise(loss, start, centre, precision, floor)
+
+    theta = np.where(floor == 0, 0, centre)  # the class prior alone, where no row is far wrong
+    if rows.length > _THINNING * _FEW_ROWS:  # a share of the rows gets near, at a share of the cost
+        theta = optimum(theta, _THINNING)
+    theta = optimum(theta, 1)
+    unclaimed = {factor: theta[slot] for factor, slot in slots.items()}
+    exponents = [np.array([0.0, *(unclaimed.pop(f, 0.0) for f in own)]) for own in by_term]
+    return Predictor(
+        tuple(t.powered(e) for t, e in zip(plain.terms, exponents)), theta[-len(shares) :]
     )
-    unclaimed = {factor: theta[at] for factor, at in place.items()}
-    exponents = [
-        np.array([0.0, *(unclaimed.pop(factor, 0.0) for factor in own)]) for own in by_term
-    ]
-    return Predictor(tuple(t.powered(e) for t, e in zip(plain.terms, exponents)), theta[-classes:])
+
+
+def _slots(plain: Predictor, by_term: list[list[Factor]]) -> dict[Factor, int]:
+    """Which exponent each factor has. In a wide table, a term's weaker attributes share one."""
+    target, *attributes = plain.network.variables
+    is_free = np.ones(len(attributes), bool)
+    if len(attributes) > FREE_ATTRIBUTES:
+        bits = arc_strengths(plain.terms[0].network)
+        is_free = (
+            np.argsort([-bits[target, name] for name in attributes]).argsort() < FREE_ATTRIBUTES
+        )
+    numbers: dict[Factor | int, int] = {}
+    slots: dict[Factor, int] = {}
+    for term, own in enumerate(by_term):
+        for factor, free in zip(own, is_free):
+            if factor not in slots:
+                slots[factor] = numbers.setdefault(factor if free else term, len(numbers))
+    return slots
+
+
+def _prior(by_term: list[list[int]], shares: Floats, rows: float) -> tuple[Floats, Floats]:
+    """The centre and precision for the exponents and then the class offsets. The centre is the
+    geometric mean of the networks."""
+    count = max(map(max, by_term)) + 1
+    membership = np.zeros((count + len(shares), len(by_term)))
+    for term, slots in enumerate(by_term):
+        membership[slots, term] = 1
+    centre = np.append(membership[:count].mean(axis=1), np.log(np.maximum(shares, 1e-12)))
+    spread = min(_SPREAD_AT_500_ROWS * np.sqrt(rows / 500 / len(by_term)), _MOST_SPREAD)
+    spreads = np.repeat([spread, _OFFSET_SPREAD], [count, len(shares)])
+    return centre, np.linalg.inv(
+        np.diag(spreads**2) + _NETWORK_SPREAD**2 * membership @ membership.T
+    )
 
 
 def blended(new: Predictor, old: Predictor, old_share: float) -> Predictor:
@@ -75,25 +107,19 @@ def blended(new: Predictor, old: Predictor, old_share: float) -> Predictor:
     return replace(new, terms=tuple(terms), offsets=mean(new.offsets, old.offsets))
 
 
-def _derivatives(
-    layout: Families, own: Floats, other: Floats, theta: Floats, chunk: Chunk
-) -> tuple[float, Floats, Floats]:
-    """The rows' log loss, its gradient and its Hessian."""
-    size, classes, weights = len(theta), own.shape[1], chunk.amounts
-    block = max(256, _BLOCK_CELLS // (size * classes))
-    scratch = (
-        np.empty((size - classes, block), np.int32),
-        np.eye(classes + 1, size, size - classes),
-        np.empty(classes),
-    )
-    roots = np.empty((block * classes, size), np.float32)
+def _derivatives(features: Features, theta: Floats, every: int, chunk: Chunk) -> Derivatives:
+    """The log loss, its gradient and its Hessian, as estimated from one row in `every`."""
+    codes, weights = np.ascontiguousarray(chunk.codes[:, ::every]), chunk.amounts[::every] * every
+    size, classes = len(theta), features.own.shape[1]
+    block = max(32, _BLOCK_CELLS // (size * classes))
+    offsets, scratch = np.eye(classes, size, size - classes), (np.empty(classes), np.empty(size))
+    values, roots = np.empty((block, classes, size)), np.empty((block * classes, size), np.float32)
     loss, gradient, hessian = 0.0, np.zeros(size), np.zeros((size, size))
     for first in range(0, len(weights), block):
-        codes, amounts = (
-            chunk.codes[:, first : first + block].copy(),
-            weights[first : first + block],
-        )
-        loss += stack(codes, amounts, layout, own, other, theta, *scratch, gradient, roots)
+        amounts = weights[first : first + block]
+        values[: len(amounts)] = offsets
+        gather(codes, first, features, np.empty(len(amounts), np.int32), values)
+        loss += differentiate(values, codes[0, first:], amounts, theta, *scratch, gradient, roots)
         filled = roots[: len(amounts) * classes]
         hessian += filled.T @ filled
     return loss, gradient, hessian

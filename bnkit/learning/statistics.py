@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bnkit.data.rows import Chunk, Rows
-from bnkit.kernels.compiler import Floats, Ints
+from bnkit.kernels.compiler import Flags, Floats, Ints
 from bnkit.kernels.families import Families, Family
 from bnkit.kernels.scores import shared_information
 from bnkit.labels import Label, Lookup
@@ -41,6 +41,7 @@ class Statistics:
         self.attributes = sorted(name for name in self.variables if name != target)
         self.counted: list[tuple[Families, Floats]] = []  # the first few, for `partial_fit`
         self._names = Lookup(self.variables)
+        self._known_pairs: Floats | None = None
 
     @property
     def size(self) -> float:
@@ -71,30 +72,36 @@ class Statistics:
 
     def mutual_information(self) -> "pd.Series[float]":
         """I(attribute; class) for each attribute, highest first."""
-        families = np.array([(*self._given, member) for member in self._attributes])
-        information = self._information(families)[0]
-        order = np.argsort(-information, kind="stable")
-        return pd.Series(information[order], self._index[order])
+        order = np.argsort(-self._with_class, kind="stable")
+        return pd.Series(self._with_class[order], self._index[order])
 
     def conditional_mutual_information(self) -> pd.DataFrame:
         """I(attribute; attribute | class) for each pair, with zeros on the diagonal."""
-        return pd.DataFrame(self._pairs[0], self._index, self._index, copy=True)
+        information, _ = self._pairs(np.ones((len(self.attributes),) * 2, bool))
+        return pd.DataFrame(information, self._index, self._index, copy=True)
 
-    def arc_gains(self) -> pd.DataFrame:
+    def arc_gains(self, max_cells: float | None = None) -> pd.DataFrame:
         """What an arc from the row's attribute to the column's adds to the score, with the class
-        as a parent of both. It is -inf where the arc is not allowed."""
-        information, rows = self._pairs
-        free = self.rows.sizes[self._attributes] - 1
-        gains = rows * information
+        as a parent of both. It is -inf where the arc is not allowed, or its table would have more
+        than `max_cells`. An arc too dear to gain whatever the rows say is not counted."""
+        sizes, classes = self.rows.sizes[self._attributes], self.rows.sizes[self._given].prod()
+        costs = self.score.penalty * classes * np.outer(sizes - 1, sizes - 1)
+        fits = classes * np.outer(sizes, sizes) <= (max_cells or np.inf)
+        information, rows = self._pairs(
+            fits & (costs <= self.size * np.log(np.minimum.outer(sizes, sizes)))
+        )
         if self.score.prior_rows:
-            pairs = [(child, parent) for parent in self.attributes for child in self.attributes]
-            scores = self.family_scores((c, [p] if p != c else []) for c, p in pairs)
-            gains = np.reshape(scores, gains.shape) - np.reshape(scores, gains.shape).diagonal()
+            pairs = np.argwhere(fits | np.eye(len(sizes), dtype=bool)).tolist()
+            gains = np.zeros(fits.shape)
+            gains[*zip(*pairs)] = self.family_scores(
+                (self.attributes[c], [self.attributes[p]]) for p, c in pairs
+            )
+            gains = gains - gains.diagonal()
         elif self.score.penalty:
-            gains -= self.score.penalty * self.rows.sizes[self._given].prod() * np.outer(free, free)
+            gains = rows * information - costs
         else:  # the plain likelihood never loses by an arc
             gains = np.maximum(self.size * information, np.finfo(float).tiny)
-        np.fill_diagonal(gains, -np.inf)
+        gains[~fits | np.eye(len(sizes), dtype=bool)] = -np.inf
         for parent, child in self.constraints.ruled_out:
             if parent in self._index and child in self._index:
                 gains[self.attributes.index(parent), self.attributes.index(child)] = -np.inf
@@ -146,15 +153,22 @@ class Statistics:
         return pd.Index(self.attributes, dtype=object)
 
     @cached_property
-    def _pairs(self) -> Floats:
-        """(2, attributes, attributes): each pair's information, and the rows that it rests on."""
-        count = len(self.attributes)
-        first, second = np.triu_indices(count, 1)
+    def _with_class(self) -> Floats:
+        families = np.array([(*self._given, member) for member in self._attributes])
+        return np.asarray(self._information(families)[0])
+
+    def _pairs(self, wanted: Flags) -> Floats:
+        """(2, attributes, attributes): the information of each pair that is or was wanted, and the
+        rows that it rests on."""
+        if self._known_pairs is None:
+            self._known_pairs = np.zeros((2, *wanted.shape))
+        first, second = np.nonzero(np.triu(wanted & (self._known_pairs[1] == 0), 1))
         given = np.tile(np.array(self._given, np.int64), (len(first), 1))
-        families = np.column_stack([given, self._attributes[first], self._attributes[second]])
-        pairs = np.zeros((2, count, count))
-        pairs[:, first, second] = pairs[:, second, first] = self._information(families)
-        return pairs
+        found = self._information(
+            np.column_stack([given, self._attributes[first], self._attributes[second]])
+        )
+        self._known_pairs[:, first, second] = self._known_pairs[:, second, first] = found
+        return self._known_pairs
 
     def _information(self, families: Ints) -> Floats:
         nats, rows = np.zeros((2, len(families)))

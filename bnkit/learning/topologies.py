@@ -6,10 +6,12 @@ that returns a list of such mappings makes a mixture.
 
 from collections.abc import Callable, Mapping, Sequence
 
-from bnkit.errors import BnkitError
+from bnkit.errors import BnkitError, LimitError
 from bnkit.labels import Lookup
 from bnkit.learning.spanning import best_forest
 from bnkit.learning.statistics import Statistics
+
+MAX_AODE_ATTRIBUTES = 500  # its tables grow with the square of their number
 
 Parents = Mapping[str, Sequence[str]]
 Topology = Callable[[Statistics], Parents | Sequence[Parents]]
@@ -20,7 +22,9 @@ def naive_bayes(statistics: Statistics) -> Parents:
     return {}
 
 
-def tan(statistics: Statistics, root: str | Sequence[str] | None = None) -> Parents:
+def tan(
+    statistics: Statistics, root: str | Sequence[str] | None = None, max_cells: int | None = None
+) -> Parents:
     """The best tree over the attributes or, where arcs have to pay their way, the best forest.
 
     Each tree hangs from the first `root` in it, or else from its most informative attribute.
@@ -29,7 +33,7 @@ def tan(statistics: Statistics, root: str | Sequence[str] | None = None) -> Pare
     typed = [] if root is None else [root] if isinstance(root, str | int) else root
     roots = [names[lookup.require(name, "attribute")] for name in typed]
     roots += statistics.mutual_information().index.tolist()
-    return best_forest(statistics.arc_gains(), roots, statistics.constraints)
+    return best_forest(statistics.arc_gains(max_cells), roots, statistics.constraints)
 
 
 def kdb(statistics: Statistics, k: int = 2) -> Parents:
@@ -47,4 +51,9 @@ def kdb(statistics: Statistics, k: int = 2) -> Parents:
 def aode(statistics: Statistics) -> list[Parents]:
     """A member for each attribute, in which it is a parent of all the others."""
     names = statistics.attributes
+    if len(names) > MAX_AODE_ATTRIBUTES:
+        raise LimitError(
+            f"AODE takes up to {MAX_AODE_ATTRIBUTES} attributes, not {len(names):,}; "
+            "choose some with `Screen` first."
+        )
     return [{child: [parent] for child in names if child != parent} for parent in names]
