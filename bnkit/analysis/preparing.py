@@ -26,8 +26,11 @@ def prepared(
     every = 1 + (source.length or 0) // _SAMPLE_ROWS
 
     def sample(frame: pd.DataFrame) -> list[pd.DataFrame]:
-        in_run = np.arange(len(frame)) // _RUN % every == 0
-        return [frame if every == 1 else frame[in_run | ~frame[target].duplicated()]]
+        if every == 1:
+            return [frame]
+        runs = np.add.outer(np.arange(0, len(frame), _RUN * every), np.arange(_RUN)).ravel()
+        first_of_each_class = np.flatnonzero(~frame[target].duplicated())
+        return [frame.iloc[np.union1d(runs[runs < len(frame)], first_of_each_class)]]
 
     def judge(parts: list[pd.DataFrame]) -> Audit:
         found = audit(

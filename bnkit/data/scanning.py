@@ -75,7 +75,8 @@ def _holding(largest: int) -> pa.DataType:
 
 
 def _unpacked(packed: tuple[pa.Schema, list[pa.ChunkedArray]]) -> pa.Table:
+    """Integers are widened again. Text codes read as well narrow."""
     schema, columns = packed
-    return pa.table(
-        [c.cast(kind, safe=False) for c, kind in zip(columns, schema.types)], schema=schema
-    )
+    columns = [c.cast(pa.int64()) if pa.types.is_integer(c.type) else c for c in columns]
+    fields = [field.with_type(column.type) for field, column in zip(schema, columns)]
+    return pa.table(columns, schema=pa.schema(fields, schema.metadata))

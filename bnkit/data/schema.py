@@ -95,7 +95,9 @@ class Schema:
 
 
 def encode(tables: Batches[Table], variables: Sequence[Variable]) -> Rows:
-    return Rows(tuple(variables), tables.map(lambda table: table.encode(variables)).kept())
+    blocks = tables.map(lambda table: table.encode(variables))
+    is_binned = any(variable.cuts for variable in variables)  # else encoding is a mere lookup
+    return Rows(tuple(variables), blocks.kept() if is_binned else blocks)
 
 
 def extended(variables: Sequence[Variable], tables: Batches[Table]) -> list[Variable]:

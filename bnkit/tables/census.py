@@ -1,8 +1,9 @@
 """A small summary of a raw piece. Summed over the pieces, it says what each column holds."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TypeVar
 
 import numpy as np
@@ -144,13 +145,25 @@ def _survey_texts(column: pa.DictionaryArray, codes: list[Label], declared: bool
     states = tuple(texts.filter(known).to_pylist()) if declared else ()
     used = np.flatnonzero(known & (counts > 0))
     tallies = {}
-    for trait, positions in _traits(plain.take(used), used):
-        if len(positions):
+    words = plain.take(used)
+    traits: Iterable[tuple[str, np.ndarray]] = (
+        _known_traits(tuple(words.to_pylist()))
+        if len(used) <= MOST_VALUES
+        else _traits(words, np.arange(len(used)))
+    )
+    for trait, places in traits:
+        if len(positions := used[places]):
             most = MOST_WORDS if trait == "word" else MOST_VALUES if trait in PARSERS else 0
             sharing, cells = texts.take(positions), counts[positions]
             listed = dict(zip(sharing.to_pylist(), cells.tolist())) if len(cells) <= most else None
             tallies[trait] = Tally(int(cells.sum()), pc.min(sharing).as_py(), listed, most)
     return ColumnCensus(tallies, states)
+
+
+@lru_cache(maxsize=1024)
+def _known_traits(texts: tuple[str, ...]) -> list[tuple[str, np.ndarray]]:
+    """Piece after piece of a large table brings the same few texts."""
+    return list(_traits(pa.array(texts, pa.string()), np.arange(len(texts))))
 
 
 def _traits(plain: pa.Array, positions: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:

@@ -37,7 +37,10 @@ class States:
         if unlisted := set(filter(None, labels)).difference(states):
             states = natural_order(unlisted.union(states))
         positions = pc.index_in(pa.array(labels, pa.string()), pa.array(states, pa.string()))
-        return _categorical(positions.take(cells.indices), states)
+        if positions.equals(pa.array(range(len(positions)), positions.type)):
+            return _categorical(cells.indices, states)
+        lookup = np.append(positions.fill_null(-1), -1).astype(np.min_scalar_type(-len(states) - 1))
+        return _categorical(pa.array(lookup.take(cells.indices.fill_null(-1))), states)
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,8 @@ class Cleaner:
 
 
 def _categorical(positions: pa.Array, states: list[Any]) -> pd.Categorical:
-    return pd.Categorical.from_codes(np.asarray(positions.fill_null(-1)), pd.Index(states))
+    codes = np.asarray(positions.fill_null(-1) if positions.null_count else positions)
+    return pd.Categorical.from_codes(codes, pd.Index(states), validate=False)
 
 
 def _exact_integers(plain: pa.Array, values: pa.Array) -> pa.Array:

@@ -13,7 +13,7 @@ from bnkit.tables.header import column_names
 from bnkit.tables.options import ReadOptions
 from bnkit.tables.raw import DECLARED, Remarks
 
-PIECE_ROWS = 1 << 18
+PIECE_ROWS = 1 << 19
 _TEXT = pa.dictionary(pa.int32(), pa.string())
 
 
@@ -42,7 +42,7 @@ def row_group_runs(file: Path) -> list[list[int]]:
     metadata, rows = read_metadata(file), 0
     runs: dict[int, list[int]] = {}
     for group in range(metadata.num_row_groups):
-        runs.setdefault(rows // (4 * PIECE_ROWS), []).append(group)
+        runs.setdefault(rows // (2 * PIECE_ROWS), []).append(group)
         rows += metadata.row_group(group).num_rows
     return list(runs.values())
 
