@@ -39,28 +39,6 @@ def _sum_entries(
                     add_lanes(sums, at, entries, (cells[row] + 1) * width + lane)
 
 
-def spread_entries(codes: Codes, layout: Families, amounts: Floats) -> Floats:
-    """The transpose of `sum_entries`: add each row's amounts to every entry that it looks up."""
-    entries = np.zeros((layout.cells + 1, amounts.shape[1]))
-    _spread_entries(codes, layout, amounts, np.empty(_BLOCK, np.int32), entries)
-    return entries
-
-
-@kernel
-def _spread_entries(
-    codes: Codes, layout: Families, amounts: Floats, scratch: Indices, entries: Floats
-) -> None:
-    rows, width = amounts.shape
-    for first in range(0, rows, _BLOCK):
-        cells = scratch[: min(_BLOCK, rows - first)]
-        for family in range(layout.starts.size - 1):
-            locate(codes, layout, family, first, cells)
-            for lane in range(0, width, LANES):
-                for row in range(cells.size):
-                    at = (cells[row] + 1) * width + lane
-                    add_lanes(entries, at, amounts, (first + row) * width + lane)
-
-
 @kernel
 def softmax(scores: Floats, order: Ints, probabilities: Floats) -> bool:
     """Normalise each row of log scores, taking its columns in `order`.
