@@ -4,9 +4,12 @@ The arguments are the numbers of rows, in millions.
 """
 
 import multiprocessing
+import pickle
 import sys
 import tempfile
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
 from benchmarks.timing import BNKIT, duration, process
 
@@ -19,6 +22,24 @@ def write(folder: str, millions: range) -> None:
     network = random_tan(19)
     for part in millions:
         network.sample(1_000_000, part).to_parquet(f"{folder}/{part:04}.parquet", index=False)
+
+
+def traffic() -> None:
+    """What each pass of a TAN fit sends back for one partition."""
+    import bnkit
+    from benchmarks.simulated import random_tan
+    from bnkit.data.batches import Batches
+
+    sizes, summed = [], Batches.sum
+
+    def measuring(batches: Any, function: Any) -> Any:
+        result = summed(batches, function)
+        sizes.append(len(pickle.dumps(result)))
+        return result
+
+    with patch.object(Batches, "sum", measuring):
+        bnkit.TAN().fit(random_tan(19).sample(1_000_000, 0), "y")
+    print(f"A TAN fit makes {len(sizes)} passes, whose results have {sizes} bytes")
 
 
 def main(folder: str) -> None:
@@ -46,3 +67,4 @@ def main(folder: str) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         main(scratch)
+    traffic()
