@@ -58,11 +58,13 @@ def stats19(
     vehicles: Annotated[Path | None, Argument(help="The vehicles file, to join to it.")] = None,
     out: CsvOut = None,
     motorway: Annotated[bool, Option("--motorway", help="Keep only motorway collisions.")] = False,
+    decimal: Annotated[str | None, Option(help="The decimal mark: '.' or ','.")] = None,
 ) -> None:
     """Turn Britain's raw STATS19 files into one labelled table for `analyze`."""
     from bnkit.tables.writing import csv_text
 
-    terminal.write([csv_text(bnkit.read_stats19(collisions, vehicles, motorway=motorway))], out)
+    table = bnkit.read_stats19(collisions, vehicles, motorway=motorway, decimal=decimal)
+    terminal.write([csv_text(table)], out)
 
 
 def _publish(study: "Study", out: Path, source: str | None, notes: list[str]) -> None:

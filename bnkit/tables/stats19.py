@@ -28,16 +28,22 @@ _MOTORWAYS = ("Motorway", "A(M)")
 
 
 def read_stats19(
-    collisions: PathLike, vehicles: PathLike | None = None, *, motorway: bool = False
+    collisions: PathLike,
+    vehicles: PathLike | None = None,
+    *,
+    motorway: bool = False,
+    decimal: str | None = None,
 ) -> pd.DataFrame:
     """Read STATS19 files of any year, coded or labelled, as labels under the 2024 column names.
 
     There is a row for each collision or, given `vehicles`, for each vehicle with its collision's
-    columns. `motorway` keeps only the collisions on motorways and A(M) roads.
+    columns. `motorway` keeps only the collisions on motorways and A(M) roads. `decimal` is as in
+    `read_table`, for files that a spreadsheet has saved again.
     """
-    table = _without_repeats(_read(collisions), collisions)
+    table = _without_repeats(_read(collisions, decimal), collisions)
     if vehicles is not None:
-        table = _join(table, _without_repeats(_read(vehicles), vehicles), collisions, vehicles)
+        involved = _without_repeats(_read(vehicles, decimal), vehicles)
+        table = _join(table, involved, collisions, vehicles)
     if motorway:
         _require(table, "first_road_class", collisions, "tell the motorways by")
         table = table[table["first_road_class"].isin(_MOTORWAYS)]
@@ -48,7 +54,7 @@ def read_stats19(
     return table.assign(**present).reset_index(drop=True)
 
 
-def _read(path: PathLike) -> pd.DataFrame:
+def _read(path: PathLike, decimal: str | None) -> pd.DataFrame:
     """The steps of `read_table`, but with no guess at the type of an id or a code.
 
     A guess would read the id 2019010E00123 as a number, and a label among codes as a stray.
@@ -59,7 +65,7 @@ def _read(path: PathLike) -> pd.DataFrame:
     if not texts:
         raise BnkitError(f"{path} is no STATS19 file: it has {listing(raw.column_names, 5)}.")
     guessed = {name: codes for name, codes in missing.items() if name not in texts}
-    options = ReadOptions(guessed, decimal=".", dayfirst=True)
+    options = ReadOptions(guessed, decimal=decimal, dayfirst=True)
     rules = {
         **decide(take_census(raw.drop_columns(texts), options), options).rules,
         **{name: States((), {}, missing[name]) for name in texts},

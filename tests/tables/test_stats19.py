@@ -223,3 +223,15 @@ def test_the_code_book_agrees_with_the_published_lookups(data):
     assert code_book() == {name: books[name] for name in code_book()}
     for name in ("junction_detail", "carriageway_hazards", "vehicle_manoeuvre"):
         assert former[name].items() <= code_book()[f"{name}_historic"].items()
+
+
+def test_a_spreadsheets_decimal_commas_are_not_thousands(saved):
+    path = saved("collision_index;longitude A;-1,78346 B;-1,835")
+    assert read_stats19(path)["longitude"].tolist() == [-1.78346, -1.835]
+
+
+def test_a_doubtful_decimal_mark_is_asked_for(saved):
+    path = saved("collision_index;engine_capacity_cc A;1.248 B;999")
+    with pytest.raises(BnkitError, match="decimal"):
+        read_stats19(path)
+    assert read_stats19(path, decimal=",")["engine_capacity_cc"].tolist() == [1248, 999]
