@@ -23,7 +23,17 @@ for command in (
     app.command()(command)
 
 
+def _spare_address_space() -> None:
+    """Arrow's own allocator reserves 1 GB at the start, which counts against `ulimit -v`."""
+    if sys.platform != "win32":
+        import resource
+
+        if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
+            os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+
+
 def main(arguments: list[str] | None = None) -> None:
+    _spare_address_space()
     try:
         with terminal.reporting():
             app(arguments, prog_name="bnkit")

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -202,3 +204,17 @@ def test_a_raw_export_needs_only_its_target(run, data, pattern, target, giveaway
             "Sem Vítimas",
             "Com Vítimas Feridas",
         ]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limit on address space")
+def test_a_limit_on_address_space_turns_off_arrows_reservation():
+    code = """
+import resource, bnkit.cli
+resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
+try:
+    bnkit.cli.main(["--help"])
+except SystemExit:
+    import pyarrow
+    print(pyarrow.default_memory_pool().backend_name)
+"""
+    assert subprocess.check_output([sys.executable, "-c", code]).split()[-1] == b"system"
