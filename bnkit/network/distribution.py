@@ -183,12 +183,11 @@ class Distribution(Drawable, ABC):
                 result[variable.name] = filled
             elif not variable.blank and (gaps := frame.iloc[:, at].isna()).any():
                 merged = frame.iloc[:, at].astype(object).mask(gaps, filled.astype(object))
-                keeps_type = variable.cuts is None and isinstance(
-                    frame.dtypes.iloc[at], pd.CategoricalDtype
-                )
-                result[frame.columns[at]] = (
-                    merged.astype("category") if keeps_type else merged.infer_objects()
-                )
+                kind = frame.dtypes.iloc[at]
+                if variable.cuts is None and isinstance(kind, pd.CategoricalDtype):
+                    states = list(dict.fromkeys([*kind.categories, *filled[gaps].unique()]))
+                    merged = merged.astype(pd.CategoricalDtype(states, kind.ordered))
+                result[frame.columns[at]] = merged.infer_objects()
         return result
 
     def sample(self, n: int, seed: Any = None) -> pd.DataFrame:

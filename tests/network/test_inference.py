@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom
 
+import bnkit
 from bnkit.data.table import Table
 from bnkit.errors import BnkitError, BnkitWarning, ImpossibleEvidenceError, LimitError
 from bnkit.kernels.counting import count
@@ -229,3 +230,15 @@ def test_d_separation_and_markov_blankets():
     assert network.d_separated(["a", "b"], "d", given="c")
     assert network.markov_blanket("a") == ["b", "c"]
     assert network.markov_blanket("z") == []
+
+
+def test_imputing_keeps_the_order_of_categories():
+    network = bnkit.fit_network(pd.DataFrame({"risk": ["low", "mid", "mid", "high"]}), [])
+    for states, wanted in [
+        (["low", "mid", "high"], ["low", "mid", "high"]),
+        (["low", "high"], ["low", "high", "mid"]),
+    ]:
+        table = pd.DataFrame({"risk": pd.Categorical(["high", None], states, ordered=True)})
+        filled = network.impute(table)["risk"]
+        assert filled.tolist() == ["high", "mid"]
+        assert filled.dtype == pd.CategoricalDtype(wanted, ordered=True)
