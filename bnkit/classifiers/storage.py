@@ -78,5 +78,5 @@ def _as_json(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {str(key): _as_json(each) for key, each in value.items()}
     if isinstance(value, Iterable) and not isinstance(value, str):
-        return [_as_json(each) for each in value if each not in (float("inf"), float("-inf"))]
+        return [each for each in map(_as_json, value) if each not in (float("inf"), float("-inf"))]
     return value if value is None or type(value) is float else plain(value)

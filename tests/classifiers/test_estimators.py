@@ -200,3 +200,11 @@ def test_british_fatal_shares_by_light(gb):
         assert network.query("accident_severity", {"light_conditions": light})[
             "Fatal"
         ] == pytest.approx(share)
+
+
+def test_parameters_given_as_arrays_are_saved(tmp_path):
+    table = pd.DataFrame({"a": [1.5, 2.5, 3.5, 4.5], "b": list("pqpq"), "y": list("uuvv")})
+    model = bnkit.TAN(required=np.array([["b", "a"]]), bins={"a": np.array([3, np.inf])})
+    bnkit.save(model.fit(table, "y"), tmp_path / "model.json")
+    loaded = bnkit.load(tmp_path / "model.json")
+    assert (loaded.required, loaded.bins) == ([["b", "a"]], {"a": [3]})
