@@ -28,7 +28,7 @@ def study(inspections: pd.DataFrame, dates: pd.Series | None, out: Path) -> None
     screen = bnkit.Screen(min_association=0.1).fit(vehicles, brakes)
     for name, strength in screen.associations_.items():
         print(f"{name}: {strength:.3f}, {'kept' if name in screen.kept_ else 'dropped'}")
-    print("The steps below use all three, so that there is a tree to learn.")
+    print("The steps below use all three, and step 6 tries the screened ones too.")
 
     print("\n3. TAN: the spanning tree of greatest conditional mutual information")
     tan = bnkit.TAN().fit(vehicles, brakes)
@@ -55,6 +55,7 @@ def study(inspections: pd.DataFrame, dates: pd.Series | None, out: Path) -> None
         "TAN": bnkit.TAN(),
         "TAN, screened": make_pipeline(bnkit.Screen(min_association=0.1), bnkit.TAN()),
         "TAN, backoff": bnkit.TAN(smoothing="backoff"),
+        "TAN, weighted": bnkit.TAN(weights="learned"),
         "CART": DecisionTreeClassifier(criterion="gini", min_samples_leaf=50, random_state=0),
         "kNN": KNeighborsClassifier(n_neighbors=50, metric="euclidean"),
     }
