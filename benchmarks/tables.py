@@ -46,6 +46,9 @@ def task(name: str) -> Task:
             return _split(table, "grav_accident", ["grav", "num_veh"], "Num_Acc")
         case "gb":
             return _split(read("crashes/*gb*"), "accident_severity", ["number_of_casualties"])
+        case "nursery":  # without its class of two rows, on which boosting's early stopping fails
+            table = read("uci/nursery*")
+            return _split(table[table["class"] != "recommend"], "class")
         case "ireland":
             return _split(read("inspections/*sample*"), "brake_test")
         case "south-australia":

@@ -11,7 +11,8 @@ import pandas as pd
 
 from bnkit.errors import BnkitError
 from bnkit.kernels.compiler import Floats
-from bnkit.network.distribution import Distribution, Evidence, distribution_of
+from bnkit.network.distribution import Distribution, distribution_of
+from bnkit.network.evidence import Evidence
 from bnkit.network.strength import credible_interval
 from bnkit.rules.ruleset import describe
 

@@ -16,7 +16,7 @@ from bnkit.data.table import Table, require_columns
 from bnkit.errors import BnkitError
 from bnkit.graph.model import Drawable, Graph
 from bnkit.kernels.compiler import Floats
-from bnkit.network.distribution import require_possible_rows
+from bnkit.network.evidence import require_possible_rows
 from bnkit.network.explanation import contributions
 from bnkit.network.predictor import Predictor
 from bnkit.threads import in_parallel

@@ -11,6 +11,17 @@ _BAND_ENDS = (6, 10, 16, 20)  # night, morning peak, daytime, evening peak, even
 _BANDS = ("00:00 to 05:59", "06:00 to 09:59", "10:00 to 15:59", "16:00 to 19:59", "20:00 to 23:59")
 
 
+def as_temporal(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    """A column of Python dates or times in pandas' own type for them. Any other stays as it is."""
+    is_text = len(column) > 0 and isinstance(column.iloc[0], str)  # the usual case, told quickly
+    match None if is_text else pd.api.types.infer_dtype(column.dropna()):
+        case "date" | "datetime":
+            return pd.to_datetime(column)
+        case "time" | "timedelta":
+            return pd.to_timedelta(column.map(str, na_action="ignore"))
+    return column
+
+
 def part_names(name: str) -> list[str]:
     return [f"{name} {part}" for part in ("month", "weekday", "time of day")]
 
@@ -18,7 +29,7 @@ def part_names(name: str) -> list[str]:
 def date_parts(name: str, column: "pd.Series[Any]") -> dict[str, Any]:
     month, weekday = (
         _states(column.dt.month - 1, _MONTHS, column),
-        _states(column.dt.weekday, _WEEKDAYS, column),
+        _states(column.dt.day_of_week, _WEEKDAYS, column),
     )
     return dict(zip(part_names(name), (month, weekday, _bands(column.dt.hour, column))))
 

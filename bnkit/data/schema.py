@@ -35,6 +35,18 @@ class Schema:
     missing: Missing = "em"
     keep_unused: bool = False  # a Categorical's categories are states even if no row has them
 
+    def ignoring(self, columns: Collection[str]) -> "Schema":
+        """The same choices, less any about these columns."""
+
+        def rest(choice: Any) -> Any:
+            if not isinstance(choice, Mapping):
+                return choice
+            return {name: own for name, own in choice.items() if name not in columns}
+
+        named = [self.categorical] if isinstance(self.categorical, str) else self.categorical
+        categorical = [name for name in named if name not in columns]
+        return Schema(rest(self.bins), categorical, rest(self.missing), self.keep_unused)
+
     def encode(self, tables: Batches[Table], target: str | None = None) -> Rows:
         """Learn the variables, and encode the rows with them."""
         return encode(tables, self.learn(tables, target))
@@ -63,11 +75,8 @@ class Schema:
                 variables[name] = Variable(name, labels, cuts, blank)
             else:
                 variables[name] = self._labelled(tally.as_labels(), blank)
-        return tuple(
-            variables[name]
-            for name in names
-            if name not in derived or len(variables[name].states) > 1
-        )
+        idle = {name for name in derived if sum(tallies[name].as_labels().seen.values()) < 2}
+        return tuple(variables[name] for name in names if name not in idle)
 
     def _tally(self, table: Table, target: str | None) -> tuple[dict[str, Tally], list[str], int]:
         names = list(table.columns)
@@ -118,7 +127,7 @@ def _is_continuous(tally: NumberTally) -> bool:
 
 def _resolve(typed: Collection[Any], names: list[str]) -> dict[str, Any]:
     """Each column that the user named, and how they typed it."""
-    if not typed:
+    if not len(typed):
         return {}
     lookup = Lookup(names)
     typed = [typed] if isinstance(typed, str) else typed

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bnkit.data.column import Column
-from bnkit.data.dates import date_parts, time_of_day
+from bnkit.data.dates import as_temporal, date_parts, time_of_day
 from bnkit.data.rows import Block
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError, BnkitTypeError, notify
@@ -36,6 +36,7 @@ class Table:
             name = str(label)
             if name in series and name not in derived:
                 raise BnkitError(f"Two columns are named {name!r}.")
+            column = as_temporal(column) if column.dtype == object else column
             if column.dtype.kind == "M":
                 parts = date_parts(name, column)
                 derived |= parts.keys() - series.keys()

@@ -84,6 +84,8 @@ class Variable:
                 f"Unknown label type: continuous. {self.name!r} holds {listing(self.states, 3)}; "
                 "a target needs classes, so cut it into some first."
             )
+        if self.states == (BLANK,):
+            raise BnkitError(f"{self.name!r} is missing in every row; a target needs two classes.")
         if len(self.states) < 2:
             raise BnkitError(
                 f"{self.name!r} has only one class, {self.states[0]!r}; a target needs two."

@@ -56,7 +56,7 @@ def graph_from_json(text: str | bytes) -> Graph:
         raise BnkitError("It is JSON, but not a bnkit graph.")
     if document.get("version") != VERSION:
         raise BnkitError(
-            f"It has format version {document.get('version')}, and this bnkit reads {VERSION}."
+            f"It has format version {document.get('version')!r}, and this bnkit reads {VERSION}."
         )
     nodes = tuple(Node(data.pop("id"), data.pop("kind"), data) for data in document["nodes"])
     edges = tuple(

@@ -148,8 +148,8 @@ def design_effects(
     bits: Bits, antecedents: Indices, hits: Floats, weights: Floats, groups: Ints,
     sizes: Floats, squares: Floats, rows: Bits, effects: Floats,
 ) -> None:  # fmt: skip
-    """For rules with one consequent: how many rows of a group count as one, in whichever cell of
-    the rule's 2 x 2 table is the most clustered.
+    """For rules with one consequent: how many rows of a group count as one. It is the larger of
+    that figure for either cell of the antecedent, and for the odds ratio of the whole 2 x 2 table.
 
     Rows are sorted by group. `hits` is each row's weight where it has the consequent. `sizes`
     holds each group's weight with and without the consequent; `squares`, the sum of each and
@@ -158,7 +158,7 @@ def design_effects(
     for rule in range(effects.size):
         for slot in range(antecedents.shape[1]):
             intersect(rows if slot else bits[-1], bits[antecedents[rule, slot]], rows)
-        effects[rule] = 1.0
+        effect, clustered, independent = 1.0, 0.0, 0.0  # the last two are variances of the log odds
         for side in range(2):
             group, own, total, square, overlap = -1, 0.0, 0.0, 0.0, 0.0
             for word in range(rows.size):
@@ -173,6 +173,8 @@ def design_effects(
                     overlap += amount * sizes[side, group]
             rest, rest_square = squares[side, 0] - total, squares[side, 1] - 2 * overlap + square
             if total > 0:
-                effects[rule] = max(effects[rule], square / total)
+                effect = max(effect, square / total)
+                clustered, independent = clustered + square / total**2, independent + 1 / total
             if rest > 1e-9 * squares[side, 0]:
-                effects[rule] = max(effects[rule], rest_square / rest)
+                clustered, independent = clustered + rest_square / rest**2, independent + 1 / rest
+        effects[rule] = max(effect, clustered / independent)

@@ -16,13 +16,17 @@ from bnkit.graph.model import Drawable, Graph, graph_of
 from bnkit.kernels.compiler import Codes, Floats, Ints
 from bnkit.labels import Label, Lookup
 from bnkit.network.cpt import product_index
+from bnkit.network.evidence import (
+    Evidence,
+    is_soft,
+    likelihood_of,
+    require_possible,
+    require_possible_rows,
+)
 from bnkit.threads import in_parallel
 
 if TYPE_CHECKING:
     from bnkit.network.network import BayesianNetwork
-
-# A finding is a state; a list or set of possible states; or a likelihood for each state.
-Evidence = Mapping[str, Any]
 
 _SAMPLE_ROWS = 16_384  # drawn from one seed
 
@@ -202,14 +206,10 @@ class Distribution(Drawable, ABC):
         likelihoods = {}
         for name, finding in ({} if evidence is None else evidence).items():
             position = self.position(name)
-            if (
-                isinstance(finding, str | int)
-                or np.isscalar(finding)
-                or not isinstance(finding, Iterable)
-            ):
-                codes[position] = self.schema[position].code(finding)
+            if is_soft(finding):
+                likelihoods[position] = likelihood_of(self.schema[position], finding)
             else:
-                likelihoods[position] = _likelihood(self.schema[position], finding)
+                codes[position] = self.schema[position].code(finding)
         if not likelihoods:
             return self, codes
         return self.with_readings(likelihoods), np.pad(codes, ((0, len(likelihoods)), (0, 0)))
@@ -255,29 +255,3 @@ def distribution_of(model: Any) -> Distribution:
         return model
     network: Distribution | None = getattr(model, "network_", None)
     return distribution_from(graph_of(model)) if network is None else network
-
-
-def _likelihood(variable: Variable, finding: Any) -> Floats:
-    likelihood = np.zeros(len(variable.states))
-    is_weighted = isinstance(finding, Mapping | pd.Series)
-    for state, weight in finding.items() if is_weighted else ((state, 1) for state in finding):
-        if variable.code(state) < 0 or not 0 <= weight < np.inf:
-            raise BnkitError(f"The likelihood of {variable.name} = {state} cannot be {weight}.")
-        likelihood[variable.code(state)] = weight
-    return likelihood / (likelihood.max() or 1)
-
-
-def require_possible(log_probability: float, evidence: Evidence | None) -> None:
-    if log_probability == -np.inf:
-        findings = ", ".join(
-            f"{name} = {finding}" for name, finding in dict(evidence or {}).items()
-        )
-        raise ImpossibleEvidenceError(f"The evidence is impossible in this model: {findings}.")
-
-
-def require_possible_rows(logs: Floats, labels: "pd.Index[Any]") -> None:
-    if not (possible := logs > -np.inf).all():
-        raise ImpossibleEvidenceError(
-            f"The evidence in row {labels[int(possible.argmin())]} is impossible in this model; "
-            "fitting with alpha above 0 gives every row some probability."
-        )

@@ -8,7 +8,8 @@ import pandas as pd
 from bnkit.errors import BnkitError
 from bnkit.kernels.compiler import Floats
 from bnkit.kernels.counting import count
-from bnkit.network.distribution import Distribution, Evidence
+from bnkit.network.distribution import Distribution
+from bnkit.network.evidence import Evidence
 from bnkit.network.network import BayesianNetwork
 
 _EXACT_PLAN = 2**24  # cells; a denser network's strengths come from samples

@@ -7,7 +7,8 @@ import numpy as np
 
 from bnkit.errors import BnkitTypeError
 from bnkit.graph.drawing.beliefs import Belief
-from bnkit.network.distribution import Evidence, distribution_of
+from bnkit.network.distribution import distribution_of
+from bnkit.network.evidence import Evidence
 
 
 class Believer:

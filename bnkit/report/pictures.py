@@ -13,7 +13,7 @@ from bnkit.graph.model import graph_of
 if TYPE_CHECKING:
     import pandas as pd
 
-    from bnkit.network.distribution import Evidence
+    from bnkit.network.evidence import Evidence
 
 
 def draw(

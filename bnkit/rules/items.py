@@ -133,7 +133,8 @@ def read_transactions(
         _, codes = next(iter(tables)).columns[_GROUP].coded()
         groups = numbered_groups(np.where(codes < 0, np.nan, codes))
         tables = tables.map(lambda table: table.without(_GROUP))
-    rows = schema.encode(tables, target)
+    unused = set(source.names) - {target, *causes}
+    rows = schema.ignoring(unused).encode(tables, target)
     if target is not None:
         rows.variables[0].require_classes()
     return Transactions.of_rows(rows, target is not None), groups

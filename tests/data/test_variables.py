@@ -62,6 +62,17 @@ def test_a_date_becomes_its_parts_that_vary():
     )
 
 
+def test_pythons_own_dates_and_times_are_split_too():
+    moments = pd.Series(pd.to_datetime(["2024-01-01 07:00", "2024-05-03 23:00", None]))
+    network = bnkit.fit_network(pd.DataFrame({"day": moments.dt.date, "at": moments.dt.time}), [])
+    assert network.variables == ["day month", "day weekday", "at"]
+    assert network.query("at").idxmax() == "06:00 to 09:59"
+
+
+def test_columns_may_be_named_by_an_index():
+    assert len(variable_of(range(40), categorical=pd.Index(["x"])).states) == 40
+
+
 def test_spelling_matches_unless_the_model_has_both():
     assert variable_of(["dark", "day"]).code("DARK ") == 0
     both = variable_of(["Dark", "dark"])

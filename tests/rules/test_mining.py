@@ -158,6 +158,14 @@ def test_dimensions_are_mined_alone_and_together():
         )
 
 
+def test_a_dimension_ignores_the_bins_of_the_others():
+    table = pd.DataFrame({"age": range(40), "speed": range(40), "y": [0] * 20 + [1] * 20})
+    found = bnkit.mine_dimensions(
+        table, "y", {"a": ["age"], "s": ["speed"]}, bins={"age": [20], "speed": [10]}
+    )
+    assert [rule.antecedent for rule in found["s"].for_class(0)] == [(("speed", "under 10"),)]
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -39,13 +39,14 @@ def test_copies_of_a_row_in_one_group_add_no_certainty(table, target):
     np.testing.assert_allclose(thrice[columns], once[columns])
 
 
-def test_the_design_effect_is_that_of_the_most_clustered_cell(table):
+def test_the_design_effect_equals_its_definition(table):
     crash = pd.Series(np.random.default_rng(0).integers(120, size=len(table)))
     for rule in bnkit.mine_rules(table, "y", min_support=0.01, group=crash).to_frame().itertuples():
         has_cause = np.all([table[name] == state for name, state in rule.antecedent], axis=0)
         cells = crash.groupby([has_cause, table["y"] == rule.consequent[1]]).value_counts()
-        effects = (cells**2).groupby(level=[0, 1]).sum() / cells.groupby(level=[0, 1]).sum()
-        assert rule.design_effect == pytest.approx(effects.max())
+        squares, sums = ((cells**power).groupby(level=[0, 1]).sum() for power in (2, 1))
+        of_odds = (squares / sums**2).sum() / (1 / sums).sum()
+        assert rule.design_effect == pytest.approx(max(of_odds, *(squares / sums).loc[True]))
 
 
 def test_the_correction_counts_every_rule_that_could_have_been_found():
@@ -85,7 +86,7 @@ def test_severities_shuffled_between_french_crashes_leave_no_rules(data):
             > 0
         )
 
-    shuffles = [rng.permutation(severities) for _ in range(40)]
+    shuffles = [rng.permutation(severities) for _ in range(100)]
     assert has_rules(severities, group="Num_Acc")
-    assert sum(has_rules(shuffle, group="Num_Acc") for shuffle in shuffles) <= 2
-    assert sum(has_rules(shuffle) for shuffle in shuffles) > 20
+    assert sum(has_rules(shuffle, group="Num_Acc") for shuffle in shuffles) <= 5
+    assert sum(has_rules(shuffle) for shuffle in shuffles[:20]) > 10
