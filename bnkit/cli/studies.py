@@ -80,7 +80,8 @@ def _show_models(study: "Study") -> None:
     from bnkit.analysis.metrics import BASELINE
 
     evaluation, counts = study.evaluation, study.class_counts
-    show(f"{study.audit.target}: {', '.join(f'{n:,.0f} {label}' for label, n in counts.items())}")
+    classes = ", ".join(f"{label} ({rows:,.0f} rows)" for label, rows in counts.items())
+    show(f"{study.audit.target}: {classes}")
     show(f"\nTested by {study.testing}:")
     table = evaluation.scores[["log_loss", "accuracy", "balanced_accuracy", "auc"]]
     table = table.set_axis(["log loss", "accuracy", "balanced", "AUC"], axis=1)
@@ -97,7 +98,7 @@ def _show_models(study: "Study") -> None:
     rates = evaluation.by_class.loc[best].loc[rare]
     if rates["sensitivity"] < rates["balanced_sensitivity"]:
         show(
-            f"It finds {rates['sensitivity']:.0%} of {rare} rows. With `predict --balanced` "
+            f"It finds {rates['sensitivity']:.0%} of class {rare}. With `predict --balanced` "
             f"it finds {rates['balanced_sensitivity']:.0%}, and flags "
             f"{1 - rates['balanced_specificity']:.0%} of the others."
         )
@@ -109,7 +110,9 @@ def _show_rules(study: "Study") -> None:
     left_out = " and ".join(f"{count:,} {why}" for why, count in study.left_out.items())
     show(f"\n{len(study.rules):,} rules; left out {left_out}.")
     for label, rows in study.class_counts.items():
-        show(f"\n{label} ({rows / study.class_counts.sum():.1%} of all rows)")
+        show(
+            f"\n{study.audit.target} = {label} ({rows / study.class_counts.sum():.1%} of all rows)"
+        )
         top = list(study.rules.for_class(label).top(3))
         for rule in top:
             show(

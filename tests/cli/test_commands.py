@@ -33,7 +33,7 @@ def test_the_demo_needs_no_file_and_says_that_it_is_simulated(run):
         "Weighted naive Bayes",
         "TAN",
         "Auto",
-        "\nFatal (",
+        "= Fatal (",
         "left out",
     ):
         assert words in outcome.out
@@ -218,3 +218,12 @@ except SystemExit:
     print(pyarrow.default_memory_pool().backend_name)
 """
     assert subprocess.check_output([sys.executable, "-c", code]).split()[-1] == b"system"
+
+
+def test_rules_are_not_called_significant_where_their_groups_cannot_be_counted(run, monkeypatch):
+    monkeypatch.setattr("bnkit.data.scanning.IN_MEMORY_BYTES", 0)
+    crashes = bnkit.demo_table(600).assign(crash_id=range(10_000, 10_600))
+    crashes.loc[crashes.index.repeat(2)].to_csv("vehicles.csv", index=False)
+    line = "rules vehicles.csv --target collision_severity --max-length 1"
+    assert "p-values ignore those groups" in run(line).err
+    assert "needs the table in memory" in run(f"{line} --significant").err
