@@ -12,7 +12,7 @@ from bnkit.analysis.estimators import fitted
 from bnkit.analysis.metrics import BASELINE, Evaluation, Predictions
 from bnkit.analysis.splits import random_splits, time_split
 from bnkit.data.schema import Schema
-from bnkit.data.sources import Source
+from bnkit.data.sources import Source, take_roles
 from bnkit.data.table import as_frame, numbered_groups, row_weights
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError, BnkitWarning
@@ -49,7 +49,7 @@ def evaluate(
     """
     if holdout is not None and not 0 < holdout < 1:
         raise BnkitError(f"holdout must lie between 0 and 1, not {holdout}.")
-    X, (y, groups, time, sample_weight) = _take_roles(as_frame(X), y, groups, time, sample_weight)
+    X, (y, groups, time, sample_weight) = take_roles(as_frame(X), y, groups, time, sample_weight)
     target, labels = _classes(y)
     y = pd.Series(target.decode(labels), name=y.name)
     weights = np.ones(len(X)) if sample_weight is None else row_weights(sample_weight, len(X))
@@ -89,15 +89,6 @@ def evaluate(
         np.repeat(np.arange(len(tested)), [len(test) for test in tested]),
         {name: Predictions(*map(np.concatenate, zip(*own))) for name, own in parts.items()},
     )
-
-
-def _take_roles(frame: pd.DataFrame, *roles: Any) -> tuple[pd.DataFrame, list[Any]]:
-    """Each role as a Series, and the frame without the columns that they name."""
-    source = Source.of(frame)
-    found = [None if role is None else source.values(role) for role in roles]
-    named = [role for role in found if isinstance(role, int)]
-    series = [frame.iloc[:, role] if isinstance(role, int) else role for role in found]
-    return frame.drop(columns=frame.columns[named]), series
 
 
 def _classes(y: "pd.Series[Any]") -> tuple[Variable, Ints]:

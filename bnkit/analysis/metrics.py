@@ -60,6 +60,11 @@ class Evaluation:
         """The model of least log loss, the baseline aside."""
         return str(self.scores["log_loss"].drop(BASELINE).idxmin())
 
+    @property
+    def beats_baseline(self) -> bool:
+        """Whether the best model has less log loss than the class prior."""
+        return bool(self.scores["log_loss"][self.best] < self.scores["log_loss"][BASELINE])
+
     def confusion(self, model: str) -> pd.DataFrame:
         """True classes down, and predicted classes across."""
         index = self.target.index

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from bnkit.data.sources import Source
+from bnkit.data.sources import take_roles
 from bnkit.data.table import as_frame, numbered_groups, row_weights
 from bnkit.errors import BnkitError
 from bnkit.network.distribution import distribution_of
@@ -27,15 +27,9 @@ def arc_stability(
     frame, rng = as_frame(table), np.random.default_rng(seed)
     if resamples < 1 or (hasattr(learner, "fit") and target is None):
         raise BnkitError("Stability needs at least one resample and, for a classifier, a target.")
-    source = Source.of(frame)
-    roles = {
-        role: frame.columns[source.names.index(source.column(role))]
-        for role in (group, sample_weight)
-        if role
-    }
-    units = numbered_groups(frame[roles[group]]) if group else np.arange(len(frame))
-    weights = row_weights(frame[roles[sample_weight]], len(frame)) if sample_weight else None
-    frame = frame.drop(columns=list(roles.values()))
+    frame, (groups, counts) = take_roles(frame, group, sample_weight)
+    units = np.arange(len(frame)) if groups is None else numbered_groups(groups)
+    weights = None if counts is None else row_weights(counts, len(frame))
 
     seen: Counter[tuple[str, str]] = Counter()
     for number in range(resamples):
@@ -48,7 +42,7 @@ def arc_stability(
         else:
             drawn = (
                 weights * times
-                if group
+                if groups is not None
                 else rng.multinomial(round(weights.sum()), weights / weights.sum())
             )
             sample, options = frame, {"sample_weight": drawn}

@@ -12,7 +12,7 @@ from bnkit.analysis.audit import Audit, audit
 from bnkit.analysis.evaluation import evaluate
 from bnkit.analysis.factors import single_factors
 from bnkit.analysis.interactions import combine, compare_rules
-from bnkit.analysis.metrics import BASELINE, Evaluation
+from bnkit.analysis.metrics import Evaluation
 from bnkit.analysis.scenarios import influence
 from bnkit.analysis.screening import Screen
 from bnkit.classifiers.auto import AutoClassifier
@@ -64,9 +64,7 @@ class Study:
             "scores": _records(evaluation.scores),
             "scores_by_class": _records(evaluation.by_class),
             "best_model": best,
-            "beats_baseline": bool(
-                evaluation.scores["log_loss"][best] < evaluation.scores["log_loss"][BASELINE]
-            ),
+            "beats_baseline": evaluation.beats_baseline,
             "choices": getattr(self.model, "choices_", None),
             "rules": {"mined": len(self.mined), "kept": len(self.rules), "left_out": self.left_out},
             "thresholds": _records(self.rules.thresholds),

@@ -22,7 +22,7 @@ from bnkit.learning.heldout import FOLD
 
 @dataclass(frozen=True)
 class Training:
-    tables: Batches[Table]  # with the class first, and a FOLD column last if there are groups
+    tables: Batches[Table]  # with the class first, and a FOLD column if there are groups
     target: str
     features: list[str]
     is_named: bool

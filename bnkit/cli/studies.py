@@ -77,8 +77,6 @@ def _publish(study: "Study", out: Path, source: str | None, notes: list[str]) ->
 
 
 def _show_models(study: "Study") -> None:
-    from bnkit.analysis.metrics import BASELINE
-
     evaluation, counts = study.evaluation, study.class_counts
     classes = ", ".join(f"{label} ({rows:,.0f} rows)" for label, rows in counts.items())
     show(f"{study.audit.target}: {classes}")
@@ -93,7 +91,7 @@ def _show_models(study: "Study") -> None:
     }
     show(table.rename_axis(None).to_string(formatters=formats))
     best, rare = evaluation.best, counts.index[0]
-    beats = table["log loss"][best] < table["log loss"][BASELINE]
+    beats = evaluation.beats_baseline
     show(f"\nSaved {best}, of least log loss." + ("" if beats else " It does not beat the prior."))
     rates = evaluation.by_class.loc[best].loc[rare]
     if rates["sensitivity"] < rates["balanced_sensitivity"]:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bnkit.data.batches import Batches, InMemory, total
+from bnkit.data.batches import Batches, total
 from bnkit.data.variable import Variable
 from bnkit.kernels import counting
 from bnkit.kernels.compiler import Codes, Flags, Floats, Ints
@@ -119,14 +119,7 @@ class Rows:
 
         return Rows(self.variables, self.blocks.map(rebuild).kept())
 
-    def gathered(self) -> "Rows":
-        """The same rows as one block in memory."""
-        blocks = list(self.blocks)
-        columns = [np.concatenate(parts) for parts in zip(*(block.columns for block in blocks))]
-        weights = [block.weights for block in blocks if block.weights is not None]
-        block = Block(columns, len(columns[0]), np.concatenate(weights) if weights else None)
-        return Rows(self.variables, InMemory([block]))
-
     def to_frame(self) -> pd.DataFrame:
-        (block,) = self.gathered().blocks
-        return pd.DataFrame({v.name: v.decode(c) for v, c in zip(self.variables, block.columns)})
+        """The labelled rows in memory, without their weights."""
+        columns = map(np.concatenate, zip(*(block.columns for block in self.blocks)))
+        return pd.DataFrame({v.name: v.decode(c) for v, c in zip(self.variables, columns)})

@@ -58,17 +58,17 @@ class Schema:
         names = list(tallies)
         bins = _by_column(self.bins, names, "quantile")
         missing = _by_column(self.missing, names, "em")
+        chosen = self._named_for_bins(names)
         variables: dict[str, Variable] = {}
         for name in sorted(names, key=lambda name: name != target):  # MDL needs the target
             tally = tallies[name]
             if missing[name] not in ("em", "state"):
                 raise BnkitError(f"missing must be 'em' or 'state', not {missing[name]!r}.")
             blank = tally.has_gaps and missing[name] == "state" and name != target
-            is_chosen = isinstance(self.bins, Mapping) and name in _resolve(self.bins, names)
             if (
                 isinstance(tally, NumberTally)
                 and len(tally.values)
-                and (is_chosen or _is_continuous(tally))
+                and (name in chosen or _is_continuous(tally))
             ):
                 cuts = _cuts(tally, bins[name], tables, variables.get(target or ""))
                 labels = binning.bin_labels(cuts, tally.is_whole) + (BLANK,) * blank
@@ -78,10 +78,13 @@ class Schema:
         idle = {name for name in derived if sum(tallies[name].as_labels().seen.values()) < 2}
         return tuple(variables[name] for name in names if name not in idle)
 
+    def _named_for_bins(self, names: list[str]) -> Collection[str]:
+        return _resolve(self.bins, names) if isinstance(self.bins, Mapping) else ()
+
     def _tally(self, table: Table, target: str | None) -> tuple[dict[str, Tally], list[str], int]:
         names = list(table.columns)
         as_states = {target, *_resolve(self.categorical, names)}
-        as_bins = _resolve(self.bins, names) if isinstance(self.bins, Mapping) else {}
+        as_bins = self._named_for_bins(names)
         tallies: dict[str, Tally] = {}
         for name, column in table.columns.items():
             if name in as_bins or (name not in as_states and isinstance(column.values, np.ndarray)):

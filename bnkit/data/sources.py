@@ -101,3 +101,12 @@ class Source:
                 f"not the shape {np.shape(cells)}."
             )
         return cells if isinstance(cells, pd.Series) else pd.Series(cells, copy=False)
+
+
+def take_roles(frame: pd.DataFrame, *roles: Any) -> tuple[pd.DataFrame, list[Any]]:
+    """Each role as a Series, and the frame without the columns that they name."""
+    source = Source.of(frame)
+    found = [None if role is None else source.values(role) for role in roles]
+    named = [role for role in found if isinstance(role, int)]
+    series = [frame.iloc[:, role] if isinstance(role, int) else role for role in found]
+    return frame.drop(columns=frame.columns[named]), series
