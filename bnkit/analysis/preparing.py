@@ -8,7 +8,10 @@ import numpy as np
 import pandas as pd
 
 from bnkit.analysis.audit import Audit, audit
+from bnkit.data.column import Column
 from bnkit.data.sources import Source
+from bnkit.kernels.codes import occurrences
+from bnkit.kernels.compiler import Ints
 
 _SAMPLE_ROWS, _RUN = 200_000, 500  # taken in runs, so that the rows of one crash stay together
 
@@ -29,8 +32,7 @@ def prepared(
         if every == 1:
             return [frame]
         runs = np.add.outer(np.arange(0, len(frame), _RUN * every), np.arange(_RUN)).ravel()
-        first_of_each_class = np.flatnonzero(~frame[target].duplicated())
-        return [frame.iloc[np.union1d(runs[runs < len(frame)], first_of_each_class)]]
+        return [frame.iloc[_with_every_class(runs[runs < len(frame)], frame[target])]]
 
     def judge(parts: list[pd.DataFrame]) -> Audit:
         found = audit(
@@ -48,6 +50,15 @@ def prepared(
     names = [name for name in source.names if name not in found.set_aside]
     frames = source.frames.map(partial(_cleaned, names, found.unknown_codes))
     return replace(source, frames=frames, names=names), found
+
+
+def _with_every_class(rows: Ints, target: pd.Series) -> Ints:
+    """These rows, and the first of each class that they lack."""
+    classes, codes = Column.of(target).coded()
+    lacking = occurrences(codes, len(classes)) > 0
+    lacking &= occurrences(codes[rows], len(classes)) == 0
+    others = np.flatnonzero(np.append(lacking, False)[codes] if lacking.any() else [])
+    return np.union1d(rows, others[np.unique(codes[others], return_index=True)[1]])
 
 
 def _cleaned(

@@ -1,5 +1,7 @@
 """The command line: arguments in, messages out. Each command imports only what it uses."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -32,8 +34,15 @@ def _spare_address_space() -> None:
             os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
 
+def _spare_collections() -> None:
+    """The libraries' many objects live to the end, and searching them for garbage takes 0.4 s."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+
+
 def main(arguments: list[str] | None = None) -> None:
     _spare_address_space()
+    _spare_collections()
     try:
         with terminal.reporting():
             app(arguments, prog_name="bnkit")

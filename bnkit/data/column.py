@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from bnkit.data.variable import UNSEEN, Variable
 from bnkit.errors import BnkitError, BnkitTypeError
+from bnkit.kernels.codes import recoded
 from bnkit.labels import Label, plain
 
 _PEEK, _FEW = 512, 64  # numbers with more than _FEW values in the first _PEEK rows stay raw
@@ -18,8 +19,8 @@ _PEEK, _FEW = 512, 64  # numbers with more than _FEW values in the first _PEEK r
 class Column:
     """Row r holds values[codes[r]], or a gap where that code is -1.
 
-    `values` is an array for numbers and a list for labels. Numbers with many values have no
-    codes: `values` then has one entry for each row.
+    `values` is an array for numbers and a list for labels, and no row need hold them all. Numbers
+    with many values have no codes: `values` then has one entry for each row.
     """
 
     values: list[Label] | NDArray[Any]
@@ -33,8 +34,14 @@ class Column:
             return cls([plain(value) for value in cells.categories.tolist()], cells.codes, True)
         if series.dtype.kind == "c":
             raise BnkitError(f"Complex data not supported: see the column {series.name!r}.")
+        is_plain = isinstance(series.dtype, np.dtype)
+        if is_plain and series.dtype.kind in "iu" and len(series) > _PEEK:
+            numbers = series.to_numpy()
+            low, high = min(int(numbers.min()), 0), int(numbers.max())
+            if max(high, 0) - low < _FEW:  # such numbers are all but codes already
+                codes = numbers.astype(np.int8, copy=False)
+                return cls(np.arange(low, high + 1), codes - low if low else codes)
         if series.dtype.kind in "iuf" and len(pd.unique(cells[:_PEEK])) > _FEW:
-            is_plain = isinstance(series.dtype, np.dtype)
             return cls(
                 series.to_numpy() if is_plain else series.to_numpy(float, na_value=np.nan), None
             )
@@ -74,7 +81,7 @@ class Column:
         if same_states and not variable.blank and not variable.unknown:
             return codes, []
         lookup = np.append(variable.encode(values), variable.gap_code)
-        encoded = lookup.astype(np.min_scalar_type(-len(variable.states) - 1)).take(codes)
+        encoded = recoded(codes, lookup)
         if UNSEEN not in lookup:
             return encoded, []
         unseen = [plain(values[code]) for code in pd.unique(codes[encoded == UNSEEN])]

@@ -13,7 +13,12 @@ import numpy as np
 
 from bnkit.data.batches import Batches, Item, Result
 from bnkit.files import explained
+from bnkit.kernels.codes import Bytes, empty_bytes, halved, restored
 from bnkit.threads import in_parallel
+
+# How to read again each array now in memory, by its address and size. So a column that passes
+# unchanged from one spool to the next is not written twice.
+_ALREADY_STORED: dict[tuple[int, int], Callable[[], Bytes]] = {}
 
 
 @dataclass(frozen=True)
@@ -25,7 +30,7 @@ class OnDisk(Batches[Item]):
     @staticmethod
     def of(items: Iterable[Result]) -> "OnDisk[Result]":
         spool = _Spool()
-        return OnDisk([spool.put(item) for item in items])
+        return OnDisk(list(in_parallel(spool.put, items)))
 
     def map(self, function: Callable[..., Result], *others: Iterable[Any]) -> Batches[Result]:
         def apply(make: Callable[[], Item], *rest: Any) -> Result:
@@ -53,16 +58,28 @@ class _Spool:
         """Write an item, and return the function that reads it back."""
         buffers: list[pickle.PickleBuffer] = []
         outline = pickle.dumps(item, protocol=5, buffer_callback=buffers.append)
+        views = [memoryview(outline), *(buffer.raw() for buffer in buffers)]
+        parts = [self._stored(np.frombuffer(view, np.int8)) for view in views]
+        return lambda: pickle.loads(parts[0]().data, buffers=[read() for read in parts[1:]])
+
+    def _stored(self, data: Bytes) -> Callable[[], Bytes]:
+        if known := _ALREADY_STORED.get((data.ctypes.data, data.size)):
+            return known
+        written = data if (pairs := halved(data)) is None else pairs
         with self._lock, explained("write to", "the temporary folder (TMPDIR)"):
             start = self._file.seek(0, 2)
-            sizes = [self._file.write(outline), *(self._file.write(b.raw()) for b in buffers)]
+            self._file.write(written.data)
             self._file.flush()
-        return partial(self._get, start, sizes)
+        return partial(self._read, start, written.size, data.size)
 
-    def _get(self, start: int, sizes: list[int]) -> Any:
-        outline, *buffers = parts = [np.empty(size, np.uint8).data for size in sizes]
+    def _read(self, start: int, written: int, size: int) -> Bytes:
+        data = empty_bytes(written)
         with self._lock:
             self._file.seek(start)
-            for part in parts:
-                self._file.readinto(part)
-        return pickle.loads(outline, buffers=buffers)
+            self._file.readinto(data.data)
+        data = data if written == size else restored(data, size)
+        data.flags.writeable = False
+        place = data.ctypes.data, size
+        _ALREADY_STORED[place] = partial(self._read, start, written, size)
+        weakref.finalize(data, _ALREADY_STORED.pop, place)
+        return data

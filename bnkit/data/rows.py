@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bnkit.data.batches import Batches, total
+from bnkit.data.known import KnownCounts
 from bnkit.data.variable import Variable
 from bnkit.kernels import counting
 from bnkit.kernels.compiler import Codes, Flags, Floats, Ints
@@ -20,6 +21,7 @@ from bnkit.threads import in_parallel
 Result = TypeVar("Result")
 
 CHUNK_ROWS = 32_768  # fixed, so that sums do not depend on the number of threads
+_WORTH_RECALLING = 500_000  # rows; fewer are counted again sooner than earlier counts are found
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,17 @@ class Rows:
 
     def count(self, layout: Families) -> Floats:
         """The weight in each cell, from the rows that have no gap in its family."""
-        return self.sum(lambda chunk: chunk.count(layout))
+        recall = self.length >= _WORTH_RECALLING and not self.has_gaps.any()
+        if recall and (known := self._known.counts(layout)) is not None:
+            return known
+        counts = self.sum(lambda chunk: chunk.count(layout))
+        if recall:
+            self._known.add(layout, counts)
+        return counts
+
+    @cached_property
+    def _known(self) -> KnownCounts:
+        return KnownCounts(self._survey[1])
 
     def transformed(self, function: Callable[[Chunk], Chunk]) -> "Rows":
         """The rows that `function` makes of each chunk, kept for many passes."""

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from bnkit.data.column import Column
 from bnkit.data.variable import check_state_count
 from bnkit.errors import BnkitError
+from bnkit.kernels.codes import occurrences
 from bnkit.kernels.compiler import Floats
 from bnkit.labels import Label, as_number, plain
 
@@ -26,9 +27,9 @@ class LabelTally:
     @classmethod
     def of(cls, name: str, column: Column) -> "LabelTally":
         values, codes = column.coded()
-        seen = _occurrences(codes[:_PEEK], len(values))
+        seen = occurrences(codes[:_PEEK], len(values))
         if not seen.all() and len(codes) > _PEEK:
-            seen = _occurrences(codes, len(values))
+            seen = occurrences(codes, len(values))
         check_state_count(name, int(np.count_nonzero(seen)))
         labels = values if isinstance(values, list) else map(plain, values.tolist())
         has_gaps = bool(codes.min(initial=0) < 0)
@@ -63,7 +64,7 @@ class NumberTally:
         values = _numbers(name, column.values)
         if column.codes is not None:
             has_gaps = bool(column.codes.min(initial=0) < 0)
-            weights = _occurrences(column.codes, len(values), weights)
+            weights = _weigh(column.codes, len(values), weights)
         else:
             has_gaps = bool(np.isnan(values).any())
             if weights is None:
@@ -102,9 +103,10 @@ class NumberTally:
 Tally = LabelTally | NumberTally
 
 
-def _occurrences(codes: NDArray[Any], states: int, weights: Floats | None = None) -> Floats:
-    shifted = np.add(codes, 1, dtype=np.intp)
-    return np.bincount(shifted, weights, states + 1)[1:].astype(float)
+def _weigh(codes: NDArray[Any], states: int, weights: Floats | None) -> Floats:
+    if weights is None:
+        return occurrences(codes, states).astype(float)
+    return np.bincount(np.add(codes, 1, dtype=np.intp), weights, states + 1)[1:].astype(float)
 
 
 def _numbers(name: str, values: list[Label] | NDArray[Any]) -> NDArray[Any]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from bnkit.kernels.compiler import Bits, Codes, Flags, Floats, Indices, Ints, inlined, kernel
 from bnkit.kernels.families import Families, locate
-from bnkit.kernels.vectors import count_common, intersect, matches
+from bnkit.kernels.vectors import count_common, count_two, intersect, matches
 
 # A bitset pass costs one AND per cell for every 64 rows, so it wins on small tables.
 _BITSET_CELLS = 256
@@ -82,9 +82,13 @@ def _count_bitsets(
                 if slot > first:
                     intersect(given, rows, scratch)
                 given = scratch if slot > first else rows
-            for state in range(layout.sizes[child]):
-                rows = bits[first_bitset[child] + state]
-                counts[offset + cell + state] = count_common(given if last > first else rows, rows)
+            own, at = bits[first_bitset[child] : first_bitset[child + 1]], offset + cell
+            paired = len(own) // 2 * 2 if last > first else 0
+            for state in range(0, paired, 2):
+                both = count_two(given, own[state], own[state + 1])
+                counts[at + state], counts[at + state + 1] = both
+            for state in range(paired, len(own)):
+                counts[at + state] = count_common(given if last > first else own[state], own[state])
 
 
 @kernel

@@ -1,6 +1,6 @@
 """Many small tables laid end to end in one flat array."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple, Self
 
@@ -51,6 +51,12 @@ class Families(NamedTuple):
         """By family."""
         states = self.sizes[self.members[self.starts[1:] - 1]]
         return np.diff(self.offsets) // states * (states - 1)
+
+    def family(self, family: int) -> Family:
+        return tuple(self.members[self.starts[family] : self.starts[family + 1]].tolist())
+
+    def families(self) -> Iterator[Family]:
+        return map(self.family, range(len(self.starts) - 1))
 
     def table(self, flat: Floats, family: int) -> Floats:
         """A view of one family's cells, with an axis for each member."""

@@ -44,10 +44,10 @@ def matches(_: Any, codes: Any, start: Any, state: Any) -> Any:
         pointer, vector = _vector_at(context, builder, codes, arguments[0], arguments[1], 64)
         first = builder.insert_element(vector(None), arguments[2], ir.IntType(32)(0))
         repeated = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), 64)(None))
-        equal = builder.icmp_signed("==", builder.load(pointer, align=2), repeated)
+        equal = builder.icmp_signed("==", builder.load(pointer, align=1), repeated)
         return builder.bitcast(equal, ir.IntType(64))
 
-    return types.uint64(codes, types.int64, types.int16), generate
+    return types.uint64(codes, types.int64, codes.dtype), generate
 
 
 @_intrinsic
@@ -87,6 +87,16 @@ def count_common(left: Bits, right: Bits) -> int:
     for word in range(left.size):
         total += popcount(left[word] & right[word])
     return total
+
+
+@inlined
+def count_two(left: Bits, first: Bits, second: Bits) -> tuple[int, int]:
+    """`count_common` with two bitsets, for one reading of `left`."""
+    with_first = with_second = 0
+    for word in range(left.size):
+        with_first += popcount(left[word] & first[word])
+        with_second += popcount(left[word] & second[word])
+    return with_first, with_second
 
 
 @inlined

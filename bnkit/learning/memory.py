@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
 from bnkit.data.batches import Batches
+from bnkit.data.known import KnownCounts
 from bnkit.data.rows import Rows
 from bnkit.data.schema import encode, extended
 from bnkit.data.table import Table
 from bnkit.errors import BnkitError
 from bnkit.kernels.compiler import Flags, Floats, Ints
-from bnkit.kernels.families import Families, Family
+from bnkit.kernels.families import Families
 from bnkit.network.network import BayesianNetwork
 
 
@@ -41,8 +41,9 @@ class Memory:
 
     def count(self, layout: Families) -> Floats:
         """The old rows' counts, in a layout whose variables may have gained states since."""
-        families, old_sizes = _families(layout), self.network.plan.layout.sizes
-        unknown = [family for family in families if frozenset(family) not in self._tables]
+        families, old_sizes = list(layout.families()), self.network.plan.layout.sizes
+        known = {family: self._known.table(family) for family in families}
+        unknown = [family for family, table in known.items() if table is None]
         implied = Families.of(unknown, old_sizes)
         _, nothing = self.network.observe(None)
         shares = np.empty(0)
@@ -50,12 +51,10 @@ class Memory:
             shares = self.network.plan.expect_families(
                 self.network.tables, nothing, np.ones(1), implied
             )
-        guesses = dict(zip(unknown, implied.tables(shares * self.rows)))
+        old = known | dict(zip(unknown, implied.tables(shares * self.rows)))
         counts = np.zeros(layout.cells)
         for family, table in zip(families, layout.tables(counts)):
-            order, old = self._tables.get(frozenset(family)) or (family, guesses[family])
-            old = old.transpose([order.index(member) for member in family])
-            table[np.ix_(*(self._places(member, layout.sizes) for member in family))] = old
+            table[np.ix_(*(self._places(member, layout.sizes) for member in family))] = old[family]
         return counts
 
     def _places(self, variable: int, sizes: Ints) -> Ints:
@@ -67,14 +66,8 @@ class Memory:
         return places
 
     @cached_property
-    def _tables(self) -> dict[frozenset[int], tuple[Family, Floats]]:
-        """The counts that cover every old row, by their variables."""
-        return {
-            frozenset(family): (family, table)
-            for layout, counts in self.counted
-            for family, table in zip(_families(layout), layout.tables(counts))
-            if np.isclose(table.sum(), self.rows, rtol=1e-9)
-        }
+    def _known(self) -> KnownCounts:
+        return KnownCounts(self.rows, self.counted)
 
 
 @dataclass(frozen=True)
@@ -91,8 +84,3 @@ class _RowsAndMemory(Rows):
 
     def count(self, layout: Families) -> Floats:
         return super().count(layout) + self.memory.count(layout)
-
-
-def _families(layout: Families) -> list[Family]:
-    members = layout.members.tolist()
-    return [tuple(members[start:stop]) for start, stop in pairwise(layout.starts.tolist())]

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from bnkit.data.known import MOST_CELLS
 from bnkit.data.rows import Chunk, Rows
 from bnkit.kernels.compiler import Flags, Floats, Ints
 from bnkit.kernels.families import Families, Family
@@ -133,7 +134,7 @@ class Statistics:
         counts, model, target = self.rows.count(layout), self.model, self._given
         if model is not None:
             counts = counts + self.rows.sum(lambda chunk: _expect(model, chunk, layout, target))
-        if sum(len(earlier) for _, earlier in self.counted) + len(counts) <= _BATCH_CELLS // 4:
+        if sum(len(earlier) for _, earlier in self.counted) + len(counts) <= MOST_CELLS:
             self.counted.append((layout, counts))
         return counts
 

@@ -32,15 +32,16 @@ def tan(
     names, lookup = statistics.attributes, Lookup(statistics.attributes)
     typed = [] if root is None else [root] if isinstance(root, str | int) else root
     roots = [names[lookup.require(name, "attribute")] for name in typed]
+    gains = statistics.arc_gains(max_cells)  # first, as its counts also hold the rest
     roots += statistics.mutual_information().index.tolist()
-    return best_forest(statistics.arc_gains(max_cells), roots, statistics.constraints)
+    return best_forest(gains, roots, statistics.constraints)
 
 
 def kdb(statistics: Statistics, k: int = 2) -> Parents:
     """Attributes join in order of information, each below the k earlier ones that tell most."""
     if k < 0:
         raise BnkitError(f"k must be zero or more, not {k}.")
-    ranking, gains = statistics.mutual_information().index, statistics.arc_gains()
+    gains, ranking = statistics.arc_gains(), statistics.mutual_information().index
     parents = {}
     for place, child in enumerate(ranking):
         earlier = gains[child][ranking[:place]]

@@ -13,7 +13,7 @@ from bnkit.errors import BnkitError
 from bnkit.labels import spelling
 from bnkit.tables.header import Header, Row
 from bnkit.tables.options import option
-from bnkit.tables.raw import Remarks, encoded
+from bnkit.tables.raw import Remarks, narrowed
 
 TAIL_ROWS = 30
 _TOTAL = re.compile(
@@ -85,7 +85,8 @@ def _piece(block: Block, name: str) -> pa.Table:
             f"{block.cells.num_columns}; mend the line, or set {option('separator')}, "
             f"{option('header_row')} or {option('footer_rows')}."
         )
-    return pa.table([encoded(column) for column in block.cells.columns], block.cells.column_names)
+    columns = [narrowed(column.dictionary_encode()) for column in block.cells.columns]
+    return pa.table(columns, block.cells.column_names)
 
 
 def _split(block: Block, position: int) -> tuple[Block, Block]:

@@ -1,7 +1,7 @@
 """A small summary of a raw piece. Summed over the pieces, it says what each column holds."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TypeVar
@@ -10,10 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from bnkit.kernels.codes import occurrences
 from bnkit.labels import Label
 from bnkit.tables.options import ReadOptions
 from bnkit.tables.parsing import DAY_NUMBER, PARSERS, UNIT, matching
-from bnkit.tables.raw import DECLARED, Remarks, encoded, is_text, union
+from bnkit.tables.raw import DECLARED, Remarks, codes_of, encoded, is_text, union
 from bnkit.tables.spellings import is_gap, missing_codes, missing_numbers, plain_texts
 from bnkit.threads import in_parallel
 
@@ -23,6 +24,7 @@ EXACT_IN_A_FLOAT = 2**53
 KINDS = ("word", *PARSERS)
 
 Value = TypeVar("Value")
+_Traits = tuple[np.ndarray, list[tuple[str, np.ndarray]]]
 
 
 @dataclass(frozen=True)
@@ -139,20 +141,17 @@ def _survey_values(column: pa.ChunkedArray) -> ColumnCensus:
 
 def _survey_texts(column: pa.DictionaryArray, codes: list[Label], declared: bool) -> ColumnCensus:
     texts = column.dictionary
-    plain = plain_texts(texts)
-    counts = np.bincount(np.asarray(column.indices.drop_null()), minlength=len(texts))
-    known = ~np.asarray(is_gap(plain, codes)) & np.asarray(texts.is_valid())
-    states = tuple(texts.filter(known).to_pylist()) if declared else ()
-    used = np.flatnonzero(known & (counts > 0))
+    counts = occurrences(codes_of(column), len(texts))
+    if len(texts) <= MOST_VALUES:
+        order = np.asarray(pc.array_sort_indices(texts))
+        known, traits = _remembered_traits(tuple(texts.take(order).to_pylist()), tuple(codes))
+    else:
+        order = np.arange(len(texts))
+        known, traits = _known_traits(texts, codes)
+    states = tuple(texts.take(np.sort(order[known])).to_pylist()) if declared else ()
     tallies = {}
-    words = plain.take(used)
-    traits: Iterable[tuple[str, np.ndarray]] = (
-        _known_traits(tuple(words.to_pylist()))
-        if len(used) <= MOST_VALUES
-        else _traits(words, np.arange(len(used)))
-    )
     for trait, places in traits:
-        if len(positions := used[places]):
+        if len(positions := order[places][counts[order[places]] > 0]):
             most = MOST_WORDS if trait == "word" else MOST_VALUES if trait in PARSERS else 0
             sharing, cells = texts.take(positions), counts[positions]
             listed = dict(zip(sharing.to_pylist(), cells.tolist())) if len(cells) <= most else None
@@ -161,9 +160,16 @@ def _survey_texts(column: pa.DictionaryArray, codes: list[Label], declared: bool
 
 
 @lru_cache(maxsize=1024)
-def _known_traits(texts: tuple[str, ...]) -> list[tuple[str, np.ndarray]]:
+def _remembered_traits(texts: tuple[str, ...], codes: tuple[Label, ...]) -> _Traits:
     """Piece after piece of a large table brings the same few texts."""
-    return list(_traits(pa.array(texts, pa.string()), np.arange(len(texts))))
+    return _known_traits(pa.array(texts, pa.string()), codes)
+
+
+def _known_traits(texts: pa.Array, codes: Sequence[Label]) -> _Traits:
+    """The positions of the texts that are not gaps, and of those with each trait."""
+    plain = plain_texts(texts)
+    known = np.flatnonzero(~np.asarray(is_gap(plain, codes)) & np.asarray(texts.is_valid()))
+    return known, [found for found in _traits(plain.take(known), known) if len(found[1])]
 
 
 def _traits(plain: pa.Array, positions: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:

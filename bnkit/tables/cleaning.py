@@ -1,7 +1,8 @@
 """Turning raw pieces into DataFrames, by rules that work on each column's distinct texts."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,10 +11,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from bnkit.kernels.codes import recoded
 from bnkit.labels import Label
 from bnkit.tables.census import EXACT_IN_A_FLOAT, kind_of, without_codes
 from bnkit.tables.parsing import Parser
-from bnkit.tables.raw import encoded, is_text
+from bnkit.tables.raw import codes_of, encoded, is_text
 from bnkit.tables.spellings import is_gap, natural_order, plain_texts, tidy
 from bnkit.threads import in_parallel
 
@@ -30,17 +32,25 @@ class States:
 
     def __call__(self, column: pa.ChunkedArray) -> Column:
         cells = encoded(column)
-        gaps = is_gap(plain_texts(cells.dictionary), self.missing)
-        texts = pc.if_else(gaps, None, cells.dictionary).to_pylist()
-        labels = [text and (self.labels.get(text) or tidy(text)) for text in texts]
-        states = list(self.states)
-        if unlisted := set(filter(None, labels)).difference(states):
-            states = natural_order(unlisted.union(states))
-        positions = pc.index_in(pa.array(labels, pa.string()), pa.array(states, pa.string()))
-        if positions.equals(pa.array(range(len(positions)), positions.type)):
-            return _categorical(cells.indices, states)
-        lookup = np.append(positions.fill_null(-1), -1).astype(np.min_scalar_type(-len(states) - 1))
-        return _categorical(pa.array(lookup.take(cells.indices.fill_null(-1))), states)
+        texts = cells.dictionary.to_pylist()
+        labels = list(map(self.labels.get, texts))
+        kind, positions = self._listed
+        if None in labels:
+            gaps = is_gap(plain_texts(cells.dictionary), self.missing).to_pylist()
+            labels = [
+                None if gap or not text else label or tidy(text)
+                for text, label, gap in zip(texts, labels, gaps)
+            ]
+            if unlisted := set(filter(None, labels)).difference(self.states):
+                kind, positions = _numbered(natural_order(unlisted.union(self.states)))
+        lookup = np.array([positions.get(label, -1) for label in [*labels, None]])
+        return pd.Categorical.from_codes(
+            recoded(codes_of(cells), lookup), dtype=kind, validate=False
+        )
+
+    @cached_property
+    def _listed(self) -> tuple[pd.CategoricalDtype, dict[str | None, int]]:
+        return _numbered(self.states)
 
 
 @dataclass(frozen=True)
@@ -60,7 +70,8 @@ class Values:
         else:
             values = without_codes(column, self.missing)
         if self.kind == "truth" and not self.complete:
-            return _categorical(values.cast(pa.int8()), [False, True])
+            codes = np.asarray(values.cast(pa.int8()).fill_null(-1))
+            return pd.Categorical.from_codes(codes, dtype=pd.CategoricalDtype([False, True]))
         if self.kind == "number" and not self.integers:
             values = values.cast(pa.float64(), safe=False)
         return np.asarray(values)
@@ -77,20 +88,20 @@ class Values:
 
 @dataclass(frozen=True)
 class Cleaner:
-    """Turns any raw piece of one table into a DataFrame with the same columns and types."""
+    """Turns any raw piece of one table into a DataFrame with the same columns."""
 
     rules: Mapping[str, States | Values]
 
     def __call__(self, piece: pa.Table) -> pd.DataFrame:
         present = dict(zip(piece.column_names, piece.columns))
-        absent = pa.chunked_array([pa.nulls(len(piece), pa.string())])
-        columns = in_parallel(lambda name: self.rules[name](present.get(name, absent)), self.rules)
-        return pd.DataFrame(dict(zip(self.rules, columns)), pd.RangeIndex(len(piece)))
+        for name in self.rules.keys() - present.keys():
+            present[name] = pa.chunked_array([pa.nulls(len(piece), pa.string())])
+        columns = in_parallel(lambda name: self.rules[name](present[name]), self.rules)
+        return pd.DataFrame(dict(zip(self.rules, columns)), pd.RangeIndex(len(piece)), copy=False)
 
 
-def _categorical(positions: pa.Array, states: list[Any]) -> pd.Categorical:
-    codes = np.asarray(positions.fill_null(-1) if positions.null_count else positions)
-    return pd.Categorical.from_codes(codes, pd.Index(states), validate=False)
+def _numbered(states: Sequence[str]) -> tuple[pd.CategoricalDtype, dict[str | None, int]]:
+    return pd.CategoricalDtype(list(states)), {state: at for at, state in enumerate(states)}
 
 
 def _exact_integers(plain: pa.Array, values: pa.Array) -> pa.Array:

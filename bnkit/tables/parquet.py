@@ -1,8 +1,8 @@
 """Reading Parquet, and bringing Arrow's many types down to the few that bnkit uses."""
 
 import io
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,63 +11,89 @@ from bnkit.errors import BnkitError
 from bnkit.labels import listing
 from bnkit.tables.header import column_names
 from bnkit.tables.options import ReadOptions
-from bnkit.tables.raw import DECLARED, Remarks
+from bnkit.tables.raw import DECLARED, TEXT, Remarks, is_text, narrowed
+from bnkit.threads import in_parallel
 
-PIECE_ROWS = 1 << 19
-_TEXT = pa.dictionary(pa.int32(), pa.string())
+_MOST_ROWS, _MOST_CELLS = 2**20, 20 * 2**20  # in a piece
 
 
 def parquet_pieces(
-    stream: io.BufferedReader, name: str, options: ReadOptions, groups: Iterable[int] | None = None
+    stream: io.BufferedReader, name: str, options: ReadOptions, run: list[int] | None = None
 ) -> Iterator[pa.Table]:
+    """The pieces of a file, or of one run of its row groups."""
     from pyarrow.parquet import ParquetFile
 
     try:
-        stored = ParquetFile(stream)
-        schema = stored.schema_arrow
-        texts = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
-        file = ParquetFile(stream, metadata=stored.metadata, read_dictionary=texts)
-        # Row groups are read one by one, or they would pile up in memory.
-        for group in range(file.num_row_groups) if groups is None else groups:
-            for batch in file.iter_batches(PIECE_ROWS, [group]):
-                yield arrow_piece(pa.table(batch), schema)
+        stored = ParquetFile(stream.raw)
+        schema, metadata = stored.schema_arrow, stored.metadata
+        texts = [f.name for f in schema if is_text(f.type) or f.type == pa.large_string()]
+        # Threads can share a file only if it does not read ahead.
+        file = ParquetFile(stream.raw, metadata=metadata, read_dictionary=texts, pre_buffer=False)
+        kept, remarks = _usable(schema)
+        for groups in row_group_runs(metadata) if run is None else [run]:
+            readers = [_column_pieces(file, groups, schema, position) for position in kept]
+            rows = sum(metadata.row_group(group).num_rows for group in groups)
+            for _ in range(0, rows, _piece_rows(metadata)):
+                columns = list(in_parallel(next, readers))
+                fields = [field.with_type(c.type) for field, c in zip(kept.values(), columns)]
+                yield remarks.added_to(pa.table(columns, schema=pa.schema(fields)))
     except pa.ArrowException as error:
         raise BnkitError(f"{name} is not a Parquet file that bnkit can read: {error}") from error
 
 
-def row_group_runs(file: Path) -> list[list[int]]:
-    """A Parquet file's row groups, in runs of about a million rows."""
-    from pyarrow.parquet import read_metadata
-
-    metadata, rows = read_metadata(file), 0
-    runs: dict[int, list[int]] = {}
+def row_group_runs(metadata: Any) -> list[list[int]]:
+    """A Parquet file's row groups, in runs that each make one piece unless a group is longer."""
+    runs: list[list[int]] = []
+    room = -1
     for group in range(metadata.num_row_groups):
-        runs.setdefault(rows // (2 * PIECE_ROWS), []).append(group)
-        rows += metadata.row_group(group).num_rows
-    return list(runs.values())
+        rows = metadata.row_group(group).num_rows
+        if rows > room:
+            runs.append([])
+            room = _piece_rows(metadata)
+        runs[-1].append(group)
+        room -= rows
+    return runs
 
 
-def arrow_piece(table: pa.Table, stored: pa.Schema | None = None) -> pa.Table:
-    """Any Arrow table as a raw piece. `stored` is its schema from before any encoding."""
-    schema = table.schema if stored is None else stored
+def _piece_rows(metadata: Any) -> int:
+    return int(min(_MOST_ROWS, _MOST_CELLS // max(metadata.num_columns, 1)))
+
+
+def _usable(schema: pa.Schema) -> tuple[dict[int, pa.Field], Remarks]:
+    """The columns to read, by position."""
     names, notices = column_names(schema.names)
-    fields, columns, nested = [], [], []
-    for name, kind, column in zip(names, schema.types, table.columns):
+    kept, nested = {}, []
+    for position, (name, kind) in enumerate(zip(names, schema.types)):
         if pa.types.is_nested(kind):
             nested.append(name)
         elif not name.startswith("__index_level_"):  # the row numbers that pandas saves
-            columns.append(_simplified(column))
             declared = DECLARED if pa.types.is_dictionary(kind) else None
-            fields.append(pa.field(name, columns[-1].type, metadata=declared))
+            kept[position] = pa.field(name, kind, metadata=declared)
     if nested:
         notices.append(f"Left out the columns that hold lists or records: {listing(nested)}.")
-    return Remarks(tuple(notices)).added_to(pa.table(columns, schema=pa.schema(fields)))
+    return kept, Remarks(tuple(notices))
+
+
+def _column_pieces(
+    file: Any, groups: list[int], schema: pa.Schema, position: int
+) -> Iterator[pa.ChunkedArray]:
+    """One column's share of each piece. Read alone, it is narrowed while still in the cache."""
+    name, most = schema.field(position).name, _piece_rows(file.metadata)
+    namesakes_before = schema.get_all_field_indices(name).index(position)
+    chunks: list[pa.Array] = []
+    for batch in file.iter_batches(most, groups, [name], use_threads=False):
+        chunks.append(batch[batch.schema.get_all_field_indices(name)[namesakes_before]])
+        if sum(map(len, chunks)) == most:  # a batch ends early where a dictionary does
+            yield narrowed(_simplified(pa.chunked_array(chunks)))
+            chunks = []
+    if chunks:
+        yield narrowed(_simplified(pa.chunked_array(chunks)))
 
 
 def _simplified(column: pa.ChunkedArray) -> pa.ChunkedArray:
     kind, types = column.type, pa.types
     if types.is_dictionary(kind):
-        return column.cast(_TEXT)
+        return column.cast(TEXT)
     if types.is_timestamp(kind) or types.is_date(kind):
         local = pc.local_timestamp(column) if getattr(kind, "tz", None) else column
         return local.cast(pa.timestamp("us"), safe=False)
@@ -79,6 +105,4 @@ def _simplified(column: pa.ChunkedArray) -> pa.ChunkedArray:
         return column.cast(pa.float64())
     if kind == pa.uint64() and (pc.max(column).as_py() or 0) >> 63:
         return column.cast(pa.string())
-    if types.is_integer(kind):
-        return column.cast(pa.int64())
-    return column if types.is_boolean(kind) else column.cast(pa.string())
+    return column if types.is_integer(kind) or types.is_boolean(kind) else column.cast(pa.string())

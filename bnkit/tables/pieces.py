@@ -18,7 +18,7 @@ from bnkit.tables.delimited import delimited_pieces
 from bnkit.tables.excel import excel_pieces
 from bnkit.tables.options import ReadOptions
 from bnkit.tables.parquet import parquet_pieces, row_group_runs
-from bnkit.tables.raw import joined, union
+from bnkit.tables.raw import joined, narrowed, union
 from bnkit.tables.text import SAMPLE_BYTES
 
 Reader = Callable[[io.BufferedReader, str, ReadOptions], Iterator[pa.Table]]
@@ -65,10 +65,12 @@ def table_files(path: PathLike) -> list[Path]:
 
 def table_portions(path: PathLike) -> list[Portion]:
     """Parts of a table that can be read apart: its files, or runs of Parquet row groups."""
+    from pyarrow.parquet import read_metadata
+
     portions: list[Portion] = []
     for file in map(Path.absolute, table_files(path)):
         if file.suffix.lower() in (".parquet", ".pq"):
-            portions += [(file, run) for run in row_group_runs(file)]
+            portions += [(file, run) for run in row_group_runs(read_metadata(file))]
         else:
             portions.append((file, None))
     return portions
@@ -76,9 +78,12 @@ def table_portions(path: PathLike) -> list[Portion]:
 
 def read_portion(names: list[str], options: ReadOptions, portion: Portion) -> pa.Table:
     """One raw piece, with its columns spelled as in `names`."""
-    file, groups = portion
-    reader = None if groups is None else partial(parquet_pieces, groups=groups)
-    return joined([_renamed(piece, names) for piece in _file_pieces(file, options, reader)])
+    file, run = portion
+    reader = None if run is None else partial(parquet_pieces, run=run)
+    whole = joined([_renamed(piece, names) for piece in _file_pieces(file, options, reader)])
+    columns = list(map(narrowed, whole.columns))
+    fields = [field.with_type(column.type) for field, column in zip(whole.schema, columns)]
+    return pa.table(columns, schema=pa.schema(fields, whole.schema.metadata))
 
 
 def _suffix(file: Path) -> str:

@@ -3,9 +3,16 @@
 import json
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
+from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
 
+from bnkit.kernels.codes import empty_bytes
+
+TEXT = pa.dictionary(pa.int32(), pa.string())
 DECLARED = {b"bnkit": b"declared"}  # marks a field whose dictionary is the file's list of states
 _REMARKS = b"bnkit.remarks"
 
@@ -44,6 +51,38 @@ def encoded(column: pa.ChunkedArray) -> pa.DictionaryArray:
         column = column.cast(pa.int64()).cast(pa.timestamp("us")).cast(pa.time64("us"))
     if not pa.types.is_dictionary(column.type):
         column = column.cast(pa.string()).dictionary_encode()
+    return column.chunk(0) if column.num_chunks == 1 else column.cast(TEXT).combine_chunks()
+
+
+def codes_of(cells: pa.DictionaryArray) -> NDArray[Any]:
+    """Each cell's position in the dictionary, and -1 for a null."""
+    return np.asarray(cells.indices.fill_null(-1) if cells.null_count else cells.indices)
+
+
+def narrowed(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    """The column with its integers or text codes as narrow as they can be."""
+    if pa.types.is_dictionary(column.type):
+        cells = encoded(column)
+        codes = _holding(len(cells.dictionary), cells.indices)
+        return pa.chunked_array(
+            [pa.DictionaryArray.from_arrays(codes, cells.dictionary, safe=False)]
+        )
+    if pa.types.is_integer(column.type):
+        largest = max(abs(end or 0) for end in pc.min_max(column).as_py().values())
+        return pa.chunked_array([_holding(largest, _whole(column))])
+    return column
+
+
+def _holding(largest: int, integers: pa.Array) -> pa.Array:
+    kind = np.min_scalar_type(-min(largest + 1, 2**63))
+    if integers.null_count:
+        return integers.cast(pa.from_numpy_dtype(kind), safe=False)
+    narrow = empty_bytes(len(integers) * kind.itemsize).view(kind)
+    narrow[:] = integers.to_numpy()  # five times as fast as Arrow's cast
+    return pa.array(narrow)
+
+
+def _whole(column: pa.ChunkedArray) -> pa.Array:
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
@@ -63,6 +102,7 @@ def joined(pieces: Sequence[pa.Table]) -> pa.Table:
 
 
 def _stacked(parts: dict[int, pa.ChunkedArray], lengths: Sequence[int]) -> pa.ChunkedArray:
+    parts = {position: _widened(part) for position, part in parts.items()}
     kinds = {part.type for part in parts.values()}
     if kinds == {pa.int64(), pa.float64()}:
         parts = {position: part.cast(pa.float64(), safe=False) for position, part in parts.items()}
@@ -74,3 +114,9 @@ def _stacked(parts: dict[int, pa.ChunkedArray], lengths: Sequence[int]) -> pa.Ch
         chunks += parts[position].chunks if position in parts else [pa.nulls(length, kind)]
     column = pa.chunked_array(chunks, kind)
     return pa.chunked_array([encoded(column)]) if is_text(kind) else column
+
+
+def _widened(column: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_dictionary(column.type):
+        return column.cast(TEXT)
+    return column.cast(pa.int64()) if pa.types.is_integer(column.type) else column

@@ -57,4 +57,4 @@ def read_table(
     )
     whole = joined(list(raw_pieces(path, options)))
     clean = decide(take_census(whole, options), options)
-    return clean(whole)
+    return clean(whole).copy()  # since Arrow's memory cannot be written

@@ -1,0 +1,106 @@
+"""Sweeps over one column's codes, where -1 is a gap.
+
+NumPy widens every code to eight bytes first, so long columns of one-byte codes go to kernels.
+"""
+
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from bnkit.kernels.compiler import Ints, kernel
+from bnkit.kernels.vectors import matches, popcount
+
+_WORTH_COMPILING = 200_000  # rows
+_FEW_STATES = 32  # up to this many, comparing 64 rows at once with each state beats a histogram
+
+Bytes = NDArray[np.int8]
+
+
+def empty_bytes(size: int) -> Bytes:
+    """From Arrow's pool, which reuses pages that malloc would hand back and fault in again."""
+    return np.frombuffer(pa.allocate_buffer(size), np.int8)
+
+
+def occurrences(codes: NDArray[Any], states: int) -> Ints:
+    """The number of rows in each state."""
+    if not _is_long_bytes(codes) or states > _FEW_STATES:
+        return np.bincount(np.add(codes, 1, dtype=np.intp), minlength=states + 1)[1:]
+    whole = len(codes) // 64 * 64
+    counts = occurrences(codes[whole:], states)
+    _count_states(_read_only(codes[:whole]), counts)
+    return counts
+
+
+def recoded(codes: NDArray[Any], lookup: NDArray[Any]) -> NDArray[Any]:
+    """lookup[codes], so its last entry is for a gap. It may be `codes` itself."""
+    if lookup[-1] == -1 and (lookup[:-1] == np.arange(len(lookup) - 1)).all():
+        return codes
+    lookup = lookup.astype(np.min_scalar_type(min(lookup.min(), -lookup.max() - 1)))
+    if not _is_long_bytes(codes) or lookup.dtype != np.int8:
+        return lookup.take(codes)
+    result = empty_bytes(len(codes))
+    _look_up(_read_only(codes), np.append(np.resize(lookup, 255), lookup[-1]), result)
+    return result
+
+
+def halved(codes: Bytes) -> Bytes | None:
+    """The codes two to a byte, if there are many and each is from -1 to 14."""
+    if not _is_long_bytes(codes):
+        return None
+    pairs = empty_bytes((len(codes) + 1) // 2)
+    return pairs if _pair_up(_read_only(codes), pairs) else None
+
+
+def restored(pairs: Bytes, length: int) -> Bytes:
+    """The codes that were `halved`."""
+    codes = empty_bytes(length)
+    _split_pairs(pairs, codes)
+    return codes
+
+
+def _is_long_bytes(codes: NDArray[Any]) -> bool:
+    return len(codes) >= _WORTH_COMPILING and codes.dtype == np.int8 and codes.flags.c_contiguous
+
+
+def _read_only(codes: Bytes) -> Bytes:
+    """So that a kernel is compiled once, whether or not the array can be written."""
+    view = codes.view()
+    view.flags.writeable = False
+    return view
+
+
+@kernel
+def _count_states(codes: Bytes, counts: Ints) -> None:
+    for state in range(counts.size):
+        total = 0
+        for start in range(0, codes.size, 64):
+            total += popcount(matches(codes, start, state))
+        counts[state] += total
+
+
+@kernel
+def _look_up(codes: Bytes, lookup: Bytes, result: Bytes) -> None:
+    for row in range(codes.size):
+        result[row] = lookup[np.uint8(codes[row])]
+
+
+@kernel
+def _pair_up(codes: Bytes, pairs: Bytes) -> bool:
+    """Pair the first half with the last. Of an odd number, the middle one is in both."""
+    last, bits = codes[codes.size - pairs.size :], np.uint8(0)
+    for at in range(pairs.size):
+        low, high = np.uint8(codes[at] + 1), np.uint8(last[at] + 1)
+        pairs[at] = low | high << 4
+        bits = np.uint8(bits | low | high)
+    return bool(bits < 16)
+
+
+@kernel
+def _split_pairs(pairs: Bytes, codes: Bytes) -> None:
+    last = codes[codes.size - pairs.size :]
+    for at in range(pairs.size):
+        codes[at] = (pairs[at] & 15) - 1
+    for at in range(pairs.size):
+        last[at] = (pairs[at] >> 4 & 15) - 1
