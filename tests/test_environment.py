@@ -72,9 +72,16 @@ def test_light_work_imports_nothing_heavy(crashes, tmp_path):
     code = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"
     code += "; import bnkit.__main__"
     assert not {b"pandas", b"numpy", b"numba"} & set(python(code, "--help").stderr.split())
-    imported = set(python(code, "rules", tmp_path / "t.csv", "--target", "sev").stderr.split())
-    assert b"numba" in imported
-    assert not {b"sklearn", b"pgmpy", b"scipy.stats", b"matplotlib"} & imported
+    table, model = tmp_path / "t.csv", tmp_path / "model.json"
+    for arguments in (
+        ("rules", table, "--target", "sev"),
+        ("fit", table, "--target", "sev", "--out", model),
+        ("predict", model, table),
+        ("query", model, "sev"),
+    ):
+        imported = set(python(code, *arguments).stderr.split())
+        assert b"numba" in imported
+        assert not {b"sklearn", b"pgmpy", b"scipy.stats", b"matplotlib"} & imported
 
 
 def test_an_ascii_locale_garbles_nothing(crashes, tmp_path):

@@ -4,8 +4,6 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from sklearn.base import ClassifierMixin
-
 from bnkit.classifiers.inputs import Training
 from bnkit.classifiers.predicting import Predicting
 from bnkit.data.rows import Rows
@@ -98,10 +96,6 @@ class BayesianNetworkClassifier(Predicting):
             self.predictor_ = blended(self.predictor_, before, memory.rows / rows.weight)
         return self
 
-    def get_params(self, deep: bool = True) -> dict[str, Any]:
-        params: dict[str, Any] = super().get_params(deep)
-        return params | {"score": self._score_name()} if "score" in params else params
-
     def _topology(self) -> Topology:
         topology: Topology = self.topology
         return topology
@@ -152,17 +146,3 @@ class BayesianNetworkClassifier(Predicting):
         score = Score.named(self._score_name(), rows.weight)
         em = EM(rows, smoothing, self.max_iter, self.tol)
         return fit_topology(em, topology, names[0], score, constraints)
-
-
-class _ScoreParameter:
-    """`score` is both a parameter and scikit-learn's method: setting it stores the one, and
-    getting it gives the other."""
-
-    def __get__(self, model: Any, owner: type | None = None) -> Any:
-        return ClassifierMixin.score.__get__(model, owner)
-
-    def __set__(self, model: Any, value: Any) -> None:
-        vars(model)["score"] = value
-
-
-BayesianNetworkClassifier.score = _ScoreParameter()

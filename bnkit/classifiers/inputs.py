@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.exceptions import DataConversionWarning
 
 from bnkit.data.batches import Batches
 from bnkit.data.column import Column
@@ -87,6 +86,8 @@ def _labels(y: Any) -> Any:
         return y
     values = np.asarray(y, dtype=object if isinstance(y, list) else None)
     if values.ndim == 2 and values.shape[1] == 1:
+        from sklearn.exceptions import DataConversionWarning
+
         message = "A column-vector y was passed when a 1d array was expected."
         warnings.warn(message, DataConversionWarning, stacklevel=4)
         return values[:, 0]

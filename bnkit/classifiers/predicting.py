@@ -1,13 +1,11 @@
 """What every fitted classifier does with new rows."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.exceptions import NotFittedError
 
 from bnkit.classifiers.decisions import cost_matrix
 from bnkit.data.rows import Block
@@ -22,11 +20,7 @@ from bnkit.network.predictor import Predictor
 from bnkit.threads import in_parallel
 
 
-class _NotFittedError(BnkitError, NotFittedError):  # type: ignore[misc]
-    pass
-
-
-class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class Predicting(Drawable):
     """Attributes, once fitted:
 
     classes_
@@ -38,6 +32,7 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
     """
 
     costs: Any
+    _not_fitted: ClassVar[type[BnkitError]] = BnkitError
 
     def predict_proba(self, X: Any) -> Floats:
         """(rows, classes). Columns are matched by name, and gaps are summed out exactly."""
@@ -105,22 +100,6 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         self._fitted()
         return classifier_graph(self)
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
-        if not hasattr(self, "predictor_"):
-            return dict(super()._repr_mimebundle_(**options))
-        return {"text/plain": repr(self), "image/svg+xml": self._repr_svg_()}
-
-    @property
-    def _repr_html_(self) -> Any:
-        if hasattr(self, "predictor_"):
-            raise AttributeError("_repr_html_")  # a notebook would prefer it to the picture
-        return super()._repr_html_
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
-        return tags
-
     def _adopt(
         self, predictor: Predictor, features: list[str], is_named: bool, history: list[float]
     ) -> None:
@@ -138,7 +117,7 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def _fitted(self) -> Predictor:
         if not hasattr(self, "predictor_"):
-            raise _NotFittedError(
+            raise self._not_fitted(
                 f"This {type(self).__name__} is not fitted yet; call `fit` first."
             )
         return self.predictor_

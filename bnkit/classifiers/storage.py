@@ -19,7 +19,18 @@ from bnkit.learning.statistics import Statistics
 from bnkit.learning.topologies import Parents
 from bnkit.network.storage import predictor_from, predictor_graph
 
-_KINDS = (AutoClassifier, WeightedNaiveBayes, NaiveBayes, TAN, KDB, AODE, BayesianNetworkClassifier)
+KINDS = {
+    kind.__name__: kind  # each before its base
+    for kind in (
+        AutoClassifier,
+        WeightedNaiveBayes,
+        NaiveBayes,
+        TAN,
+        KDB,
+        AODE,
+        BayesianNetworkClassifier,
+    )
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,11 +47,11 @@ class SavedTopology:
 
 
 def classifier_graph(model: Predicting) -> Graph:
-    kind = next(kind for kind in _KINDS if isinstance(model, kind))
+    kind = next(kind for kind in KINDS.values() if isinstance(model, kind))
     defaults = inspect.signature(kind).parameters
     parameters = {
         name: _as_json(value)
-        for name, value in model.get_params(deep=False).items()
+        for name, value in sorted(vars(model).items())
         if name in defaults and name != "topology" and value is not defaults[name].default
     }
     return predictor_graph(
@@ -56,10 +67,9 @@ def classifier_graph(model: Predicting) -> Graph:
 
 def classifier_from(graph: Graph) -> BayesianNetworkClassifier:
     saved, predictor = graph.data["model"], predictor_from(graph)
-    kinds = {kind.__name__: kind for kind in _KINDS}
-    if saved["estimator"] not in kinds:
+    if saved["estimator"] not in KINDS:
         raise BnkitError(f"There is no classifier called {saved['estimator']!r}.")
-    model = kinds[saved["estimator"]](**saved["parameters"])
+    model = KINDS[saved["estimator"]](**saved["parameters"])
     members = predictor.network.members
     if type(model) is BayesianNetworkClassifier:
         model.topology = SavedTopology([{v: m.parents(v) for v in m.variables} for m in members])

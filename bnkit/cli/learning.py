@@ -63,7 +63,7 @@ def fit(
     scheduler: Scheduler = None,
 ) -> None:
     """Fit a classifier and save it."""
-    classifier = _classifier(model).set_params(alpha=alpha)
+    classifier = _classifier(model, alpha)
     with cluster(scheduler) as on_dask:
         source, found = _prepared(reading.scan(file, on_dask), target, keep, drop, group, weight)
         classifier.fit(source, found.target, found.weight, found.group)
@@ -174,16 +174,19 @@ def _prepared(
     return source, found
 
 
-def _classifier(model: str) -> Any:
+def _classifier(model: str, alpha: float) -> Any:
+    from bnkit.classifiers.general import BayesianNetworkClassifier
+    from bnkit.classifiers.storage import KINDS
+
     if model.lower() in _MODELS:
-        return getattr(bnkit, _MODELS[model.lower()])()
+        return KINDS[_MODELS[model.lower()]](alpha=alpha)
     if ":" not in model:
         raise BnkitError(
             f"--model takes {', '.join(_MODELS)} or package.module:function, not {model!r}."
         )
     sys.path.append(os.curdir)
     try:
-        return bnkit.BayesianNetworkClassifier(pkgutil.resolve_name(model))
+        return BayesianNetworkClassifier(pkgutil.resolve_name(model), alpha=alpha)
     except (ImportError, AttributeError, ValueError) as error:
         raise BnkitError(f"Cannot load the topology {model}: {error}.") from error
 

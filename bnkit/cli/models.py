@@ -34,7 +34,7 @@ def predict(
 
     from bnkit.tables.writing import csv_text
 
-    classifier = bnkit.load(model)
+    classifier = _load(model)
     if not hasattr(classifier, "predict_proba"):
         raise BnkitError(f"{model} holds no classifier; `bnkit fit` makes one.")
     if balanced:
@@ -64,7 +64,7 @@ def query(
     """Print a variable's posterior given some evidence, from the unweighted network."""
     from bnkit.network.distribution import distribution_of
 
-    network = distribution_of(bnkit.load(model))
+    network = distribution_of(_load(model))
     posterior = network.query(variable, _findings(evidence or [], network.variables))
     width = max(len(str(state)) for state in posterior.index)
     for state, probability in posterior.items():
@@ -86,7 +86,7 @@ def draw(
     """Draw saved networks, classifiers and rules in one picture."""
     from bnkit.network.distribution import distribution_of
 
-    things = [bnkit.load(path) for path in models]
+    things = [_load(path) for path in models]
     thing = things[0] if len(things) == 1 else bnkit.combine(*things)
     findings = _findings(evidence, distribution_of(thing).variables) if evidence else None
     bnkit.draw(thing, out, rules=rules, evidence=findings)
@@ -104,7 +104,7 @@ def convert(
     """Convert between .json, .bif, .xmlbif, .net and .xdsl, or to .graphml."""
     from bnkit.network.distribution import distribution_of
 
-    thing = bnkit.load(source)
+    thing = _load(source)
     bnkit.save(distribution_of(thing) if unweighted else thing, target)
 
 
@@ -114,7 +114,13 @@ def explore(
     browser: Annotated[bool, Option(help="Open the page in the browser.")] = True,
 ) -> None:
     """Open a live page: click a state, and watch the beliefs and rules respond."""
-    bnkit.explore(bnkit.load(model), port=port, open_browser=browser)
+    bnkit.explore(_load(model), port=port, open_browser=browser)
+
+
+def _load(path: Path) -> Any:
+    from bnkit.io.saving import load_plain
+
+    return load_plain(path)
 
 
 def _findings(typed: list[str], names: list[str]) -> dict[str, Any]:

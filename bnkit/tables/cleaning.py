@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from bnkit.tables.raw import codes_of, encoded, is_text
 from bnkit.tables.spellings import is_gap, natural_order, plain_texts, tidy
 from bnkit.threads import in_parallel
 
-Column = NDArray[Any] | pd.Categorical
+Column: TypeAlias = "NDArray[Any] | pd.Categorical[Any]"
 
 
 @dataclass(frozen=True)

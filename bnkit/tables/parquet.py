@@ -88,6 +88,7 @@ def _column_pieces(
             chunks = []
     if chunks:
         yield narrowed(_simplified(pa.chunked_array(chunks)))
+    raise pa.ArrowInvalid(f"the column {name!r} ends too soon.")  # if more is asked of it
 
 
 def _simplified(column: pa.ChunkedArray) -> pa.ChunkedArray:
