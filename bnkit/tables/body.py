@@ -14,6 +14,7 @@ from bnkit.labels import spelling
 from bnkit.tables.header import Header, Row
 from bnkit.tables.options import option
 from bnkit.tables.raw import Remarks, narrowed
+from bnkit.threads import in_parallel
 
 TAIL_ROWS = 30
 _TOTAL = re.compile(
@@ -85,8 +86,8 @@ def _piece(block: Block, name: str) -> pa.Table:
             f"{block.cells.num_columns}; mend the line, or set {option('separator')}, "
             f"{option('header_row')} or {option('footer_rows')}."
         )
-    columns = [narrowed(column.dictionary_encode()) for column in block.cells.columns]
-    return pa.table(columns, block.cells.column_names)
+    columns = in_parallel(lambda column: narrowed(column.dictionary_encode()), block.cells.columns)
+    return pa.table(list(columns), block.cells.column_names)
 
 
 def _split(block: Block, position: int) -> tuple[Block, Block]:

@@ -199,18 +199,26 @@ def _traits(plain: pa.Array, positions: np.ndarray) -> Iterator[tuple[str, np.nd
 def _number_traits(plain: pa.Array, readings: list[pa.Array]) -> Iterator[tuple[str, np.ndarray]]:
     values, rivals = (np.asarray(pc.coalesce(*order)) for order in (readings, readings[::-1]))
     long = np.abs(values) >= EXACT_IN_A_FLOAT
-    digits = _true(matching(plain, r"[+-]?\d+(\.0*)?")) if long.any() else long
+    digits = _matching_among(plain, long, r"[+-]?\d+(\.0*)?")
     for reading, numbers in enumerate([values, rivals]):
         yield f"fraction {reading}", (numbers != np.floor(numbers)) | (long & ~digits)
-    yield "padded", _true(matching(plain, r"0\d+"))
-    yield "day number", _true(matching(plain, DAY_NUMBER))
-    if pc.match_substring_regex(plain, UNIT).true_count:
+    yield "padded", _matching_among(plain, _true(pc.starts_with(plain, "0")), r"0\d+")
+    could_be_days = ((values >= 2e4) & (values < 6e4)) | ((values >= 19e6) & (values < 21e6))
+    yield "day number", _matching_among(plain, could_be_days, DAY_NUMBER)
+    adorned = ~_true(pc.equal(pc.ascii_trim(plain, "0123456789.,-"), ""))
+    if pc.match_substring_regex(plain.filter(adorned), UNIT).true_count:
         found = pc.struct_field(pc.extract_regex(plain, f"(?P<unit>{UNIT})"), "unit")
         units = pc.ascii_trim(found, " ")
         for unit in units.drop_null().unique():
             yield f"unit {unit}", _true(pc.equal(units, unit))
     yield "long", long & digits
     yield "huge", (np.abs(values) >= 2.0**63) & digits
+
+
+def _matching_among(plain: pa.Array, suspects: np.ndarray, pattern: str) -> np.ndarray:
+    found = suspects.copy()
+    found[suspects] = _true(matching(plain.filter(suspects), pattern))
+    return found
 
 
 def _true(mask: pa.Array) -> np.ndarray:

@@ -19,7 +19,7 @@ from bnkit.tables.options import ReadOptions, option
 from bnkit.tables.raw import Remarks
 from bnkit.tables.text import decoded
 
-BLOCK_CHARACTERS = 1 << 22
+BLOCK_CHARACTERS = 1 << 24
 _SEPARATORS = "\t;,|"  # on a tie the earlier wins, being the less likely inside a cell
 _SEP_LINE = re.compile(r'"?sep=(.)"?[,;\t]*\n?', re.IGNORECASE)
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
@@ -80,7 +80,7 @@ class _Parser:
 
     def blocks(self, header: Header) -> Iterator[Block]:
         # Each piece has a cost for each column, so wide files are read in longer blocks.
-        size = BLOCK_CHARACTERS * (1 + len(header.names) // 500)
+        size = BLOCK_CHARACTERS * (1 + len(header.names) // 2000)
         while lines := self._text.read(size) + self._text.readline():
             lines += "" if lines.endswith("\n") else "\n"
             yield self._regular(lines, header) or block_of(
@@ -117,7 +117,11 @@ class _Parser:
         return csv.reader(lines, delimiter=self._separator, skipinitialspace=True, strict=strict)
 
     def _regular(self, lines: str, header: Header) -> Block | None:
-        if '"' in lines and (f'{self._separator} "' in lines or '  "' in lines):
+        if (
+            '"' in lines
+            and ' "' in lines
+            and re.search(f'[{re.escape(self._separator)} ] "', lines)
+        ):
             return None  # Arrow does not see a quote after a space
         data = lines.encode() + b"\n"  # this empty row goes missing if a quote is left open
         count = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n"))) - 1

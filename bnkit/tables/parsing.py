@@ -55,19 +55,30 @@ def truths(texts: pa.Array) -> pa.Array:
 
 
 def numbers(texts: pa.Array, decimal: str) -> pa.Array:
+    """Most are just digits with a mark or a minus, which are told without a regular expression."""
+    if not pc.ascii_is_decimal(texts).false_count:
+        return texts.cast(pa.float64())
+    unsigned = pc.if_else(pc.starts_with(texts, "-"), pc.utf8_slice_codeunits(texts, 1), texts)
+    digits = pc.replace_substring(unsigned, decimal, "", max_replacements=1)
+    others = pc.invert(pc.ascii_is_decimal(digits)).fill_null(False)
+    if others.true_count:
+        texts = pc.replace_with_mask(texts, others, _bare_numbers(texts.filter(others), decimal))
+    return pc.replace_substring(texts, decimal, ".").cast(pa.float64())
+
+
+def _bare_numbers(texts: pa.Array, decimal: str) -> pa.Array:
+    """The numbers without their units and thousands marks."""
     point, group = re.escape(decimal), "," if decimal == "." else r"\."
     # 2024E17 is an id, so an exponent needs a sign, a decimal mark or a lone digit before it.
     exponent = rf"(?:\d[eE]|\d+{point}\d+[eE][+-]?|\d+[eE][+-])[012]?\d\d?"
     bare = rf"\d+(?:{point}\d*)?|{point}\d+|{exponent}"
-    if matching(texts, rf"-?(?:{bare})").true_count < len(texts):
-        grouped = rf"[1-9]\d{{0,2}}(?:(?:{group}\d{{3}})+|(?:[ '’]\d{{3}})+)"
-        amount = rf"(?:{bare}|{grouped}(?:{point}\d*)?)"
-        fraction = rf"(?:\d+|{grouped}){point}\d+"  # (1) and 60- are labels, not negatives
-        texts = pc.ascii_trim(_replaced(_replaced(texts, r"^-([$€£¥])", r"\1-"), UNIT, ""), " ")
-        valid = matching(texts, rf"[+-]?{amount}|\({fraction}\)|{fraction}-")
-        texts = _replaced(pc.if_else(valid, texts, None), rf"{group}|[ '’]|^\+", "")
-        texts = _replaced(texts, r"^\((.*)\)$|^(.*)-$", r"-\1\2")
-    return pc.replace_substring(texts, decimal, ".").cast(pa.float64())
+    grouped = rf"[1-9]\d{{0,2}}(?:(?:{group}\d{{3}})+|(?:[ '’]\d{{3}})+)"
+    amount = rf"(?:{bare}|{grouped}(?:{point}\d*)?)"
+    fraction = rf"(?:\d+|{grouped}){point}\d+"  # (1) and 60- are labels, not negatives
+    texts = pc.ascii_trim(_replaced(_replaced(texts, r"^-([$€£¥])", r"\1-"), UNIT, ""), " ")
+    valid = matching(texts, rf"[+-]?{amount}|\({fraction}\)|{fraction}-")
+    texts = _replaced(pc.if_else(valid, texts, None), rf"{group}|[ '’]|^\+", "")
+    return _replaced(texts, r"^\((.*)\)$|^(.*)-$", r"-\1\2")
 
 
 def day_numbers(texts: pa.Array) -> pa.Array:
