@@ -1,6 +1,11 @@
 """The errors and notices that bnkit raises on purpose."""
 
 import warnings
+from collections.abc import Callable
+from contextvars import ContextVar
+
+# A worker of a cluster sets its own, which reaches the user.
+warner: ContextVar[Callable[..., None]] = ContextVar("warner")
 
 
 class BnkitError(ValueError):
@@ -24,4 +29,4 @@ class BnkitWarning(UserWarning):
 
 
 def notify(message: str) -> None:
-    warnings.warn(message, BnkitWarning, stacklevel=3)
+    warner.get(warnings.warn)(message, BnkitWarning, stacklevel=3)

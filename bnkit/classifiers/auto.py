@@ -1,25 +1,28 @@
 """A classifier that makes its own choices, from the training rows alone."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any, NoReturn, Self
+from typing import Any
 
 import numpy as np
 
 from bnkit.classifiers.inputs import Training
 from bnkit.classifiers.presets import Preset
+from bnkit.data.known import KnownCounts
 from bnkit.data.rows import Block, Rows
-from bnkit.data.schema import Missing
+from bnkit.data.schema import Missing, Schema
 from bnkit.kernels.families import Families
 from bnkit.learning.constraints import Constraints
 from bnkit.learning.em import EM
 from bnkit.learning.ensemble import varied_structures
 from bnkit.learning.fitting import plan_of
 from bnkit.learning.heldout import HeldOut, neighbours_are_related, with_runs_as_folds
+from bnkit.learning.memory import Memory, remembered
 from bnkit.learning.scoring import Score
 from bnkit.learning.smoothing import Smoothing
-from bnkit.learning.stacking import stacked
+from bnkit.learning.stacking import blended, stacked
 from bnkit.learning.statistics import Statistics
 from bnkit.learning.topologies import tan
+from bnkit.network.network import plan_for
 from bnkit.network.predictor import Predictor, Term
 
 FINE_BINS = 16
@@ -42,52 +45,62 @@ class AutoClassifier(Preset):
     score: Any = field(init=False)
     missing: Missing = "auto"
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        training = Training.of(X, y, sample_weight, groups)
+    def _fit(self, training: Training, classes: Any = None) -> None:
+        def encoded(schema: Schema) -> Rows:
+            return self._rows(training, schema, classes)
+
         schema = self._schema()
-        rows = self._rows(
-            training, replace(schema, missing="em") if self.missing == "auto" else schema
-        )
+        rows = encoded(replace(schema, missing="em") if self.missing == "auto" else schema)
         if self.missing == "auto":
             schema = replace(schema, missing=dict.fromkeys(_telling_gaps(rows), "state"))
-            rows = self._rows(training, schema) if schema.missing else rows
-        main = self._fit_topology(tan, rows, Smoothing(self.alpha, "backoff"))
+            rows = encoded(schema) if schema.missing else rows
+        main = self._fit_topology(tan, rows, self._smoothing(is_auxiliary=False))
         terms = {"TAN forest": Term(main.networks[0])} | self._auxiliary(rows, "")
         if self.bins == "quantile" and any(variable.cuts for variable in rows.variables):
-            fine = self._rows(training, replace(schema, bins=FINE_BINS))
-            terms |= (
-                self._auxiliary(fine, " on fine bins") if fine.variables != rows.variables else {}
-            )
+            fine = encoded(replace(schema, bins=FINE_BINS))
+            if fine.variables != rows.variables:
+                terms |= self._auxiliary(fine, " on fine bins")
 
-        plain = Predictor(tuple(terms.values()))
+        weighted, held_out = self._weighted(Predictor(tuple(terms.values())), training)
+        sums = [term.factor_exponents.sum() for term in weighted.terms]
+        useful = tuple(t for t, total in zip(weighted.terms, sums) if total or not t.is_auxiliary)
+        predictor = replace(weighted, terms=useful)
+        self._adopt(predictor, training.features, training.is_named, main.history)
+        self.choices_ = _choices(rows, dict(zip(terms, sums)), held_out)
+
+    def _fit_further(self, training: Training) -> None:
+        """The graphs stay, while their tables and weights learn from the new rows."""
+        before, terms, histories = self.predictor_, [], []
+        memories = [Memory.of_saved([term.network]) for term in before.terms]
+        for term, memory in zip(before.terms, memories):
+            rows, old = memory.joined(training.tables), term.network
+            plan = plan_for(rows.variables, {name: old.parents(name) for name in old.variables})
+            (estimate,), history = self._em(rows, term.is_auxiliary).run([plan])
+            terms.append(Term(estimate.network, is_auxiliary=term.is_auxiliary))
+            histories.append(history)
+        plain = Predictor(tuple(terms))
+        weighted, _ = self._weighted(plain, training, remembered(memories, plain))
+        self._adopt(blended(weighted, before), training.features, training.is_named, histories[0])
+
+    def _weighted(
+        self, plain: Predictor, training: Training, earlier: KnownCounts | None = None
+    ) -> tuple[Predictor, str]:
+        """The networks with learned weights, and how rows were held out for that."""
         judged, held_out = training.encode(plain.inputs), "one row at a time"
         if training.is_grouped:
             held_out = "by groups"
         elif neighbours_are_related(judged):
-            judged, held_out = (
-                with_runs_as_folds(judged),
-                "by runs, since neighbouring rows are related",
-            )
-        smoothings = [Smoothing(self.alpha, "backoff"), *[Smoothing(self.alpha)] * (len(terms) - 1)]
-        weighted = stacked(plain, smoothings, HeldOut(judged))
-        sums = dict(zip(terms, (term.factor_exponents.sum() for term in weighted.terms)))
-        useful = [
-            t for t, total in zip(weighted.terms, sums.values()) if total or not t.is_auxiliary
-        ]
-        self._adopt(
-            replace(weighted, terms=tuple(useful)),
-            training.features,
-            training.is_named,
-            main.history,
-        )
-        self.choices_ = _choices(rows, sums, held_out)
-        return self
+            judged = with_runs_as_folds(judged)
+            held_out = "by runs, since neighbouring rows are related"
+        smoothings = [self._smoothing(term.is_auxiliary) for term in plain.terms]
+        return stacked(plain, smoothings, HeldOut(judged, earlier)), held_out
 
-    @property
-    def partial_fit(self) -> NoReturn:
-        raise AttributeError(
-            "AutoClassifier makes its choices from all the rows, so it has no partial_fit."
-        )
+    def _smoothing(self, is_auxiliary: bool) -> Smoothing:
+        return Smoothing(self.alpha, "uniform" if is_auxiliary else "backoff")
+
+    def _em(self, rows: Rows, is_auxiliary: bool) -> EM:
+        tol = max(self.tol, _AUXILIARY_TOL) if is_auxiliary else self.tol
+        return EM(rows, self._smoothing(is_auxiliary), self.max_iter, tol)
 
     def _score_name(self) -> str:
         return "aic"
@@ -100,7 +113,7 @@ class AutoClassifier(Preset):
             name: plan_of(parents, statistics)
             for name, parents in varied_structures(statistics).items()
         }
-        em = EM(rows, Smoothing(self.alpha), self.max_iter, max(self.tol, _AUXILIARY_TOL))
+        em = self._em(rows, is_auxiliary=True)
         distinct: dict[Any, str] = {}
         for name, plan in plans.items():
             distinct.setdefault(plan.families, name)

@@ -74,27 +74,28 @@ class BayesianNetworkClassifier(Predicting):
         weight is a count of rows. `groups` ties the rows of one crash together, so that learned
         weights are judged on other crashes.
         """
-        training = Training.of(X, y, sample_weight, groups)
-        self._learn(training, self._rows(training, self._schema()))
+        self._fit(Training.of(X, y, sample_weight, groups))
         return self
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learn from further rows. The bins stay, and new states and classes are added."""
         if not hasattr(self, "predictor_"):
-            training = Training.of(X, y, sample_weight)
-            self._learn(training, self._rows(training, self._schema(), classes))
+            self._fit(Training.of(X, y, sample_weight), classes)
             return self
-        before, memory = self.predictor_, self._memory
         source = X if isinstance(y, str) else self._source(X)
-        training = Training.of(source, y, sample_weight).matched_to(before.schema)
-        rows = memory.joined(training.tables)
-        training = replace(
-            training, features=self._features, is_named=hasattr(self, "feature_names_in_")
-        )
-        self._learn(training, rows)
-        if before.offsets is not None and self.predictor_.offsets is not None:
-            self.predictor_ = blended(self.predictor_, before, memory.rows / rows.weight)
+        training = Training.of(source, y, sample_weight).matched_to(self.predictor_.schema)
+        is_named = hasattr(self, "feature_names_in_")
+        self._fit_further(replace(training, features=self._features, is_named=is_named))
         return self
+
+    def _fit(self, training: Training, classes: Any = None) -> None:
+        self._learn(training, self._rows(training, self._schema(), classes))
+
+    def _fit_further(self, training: Training) -> None:
+        before = self.predictor_
+        self._learn(training, self._memory.joined(training.tables))
+        if before.offsets is not None and self.predictor_.offsets is not None:
+            self.predictor_ = blended(self.predictor_, before)
 
     def _topology(self) -> Topology:
         topology: Topology = self.topology

@@ -104,8 +104,6 @@ def rules(
     support, confidence = _threshold(min_support, "auto"), _threshold(min_confidence, 0.01)
     with cluster(scheduler) as on_dask:
         source, found = _prepared(reading.scan(file, on_dask), target, keep, drop, group, weight)
-        if not source.is_in_memory and found.group and not (group or significant):
-            terminal.tell("Note: The table is read in pieces, so its p-values ignore those groups.")
         mined = bnkit.mine_rules(
             source,
             found.target,
@@ -115,7 +113,7 @@ def rules(
             max_length=max_length,
             columns=found.attributes,
             sample_weight=found.weight,
-            group=found.group if source.is_in_memory or significant else group,
+            group=found.group,
         )
     mined = mined.significant() if significant else mined
     mined = mined.non_redundant() if non_redundant else mined

@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from bnkit.data.variable import UNSEEN, Variable
 from bnkit.errors import BnkitError, BnkitTypeError
 from bnkit.kernels.codes import recoded
+from bnkit.kernels.compiler import Bits
 from bnkit.labels import Label, plain
 
 _PEEK, _FEW = 512, 64  # numbers with more than _FEW values in the first _PEEK rows stay raw
+_SALT = np.uint64(0x9E3779B97F4A7C15)  # or else the number 0 would hash to 0
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,8 @@ class Column:
             ) from error
         labels = [plain(value) for value in np.asarray(distinct).tolist()]
         is_numeric = all(type(label) in (int, float) for label in labels)
-        numbers = np.array(labels if is_numeric else [None])
+        kind = np.uint64 if distinct.dtype.name.lower() == "uint64" else None  # or it might round
+        numbers = np.array(labels if is_numeric else [None], kind)
         codes = codes.astype(np.min_scalar_type(-len(labels) - 1))
         return cls(numbers if numbers.dtype.kind in "iuf" else labels, codes)
 
@@ -71,6 +74,20 @@ class Column:
             codes, distinct = pd.factorize(np.asarray(self.values))
             return distinct, codes
         return self.values, self.codes
+
+    def hashes(self) -> Bits:
+        """A number for each row's value, the same in every piece of a table, and 0 for a gap."""
+        values, codes = self.coded()
+        if isinstance(values, list):
+            keys = np.array(list(map(str, values)), object)
+        elif values.dtype.kind == "f":  # in another piece, 7.0 may be 7
+            values = values.astype(float)
+            is_whole = (values == np.floor(values)) & (np.abs(values) < 2**63)
+            keys = np.where(is_whole, np.where(is_whole, values, 0).astype(int), values.view(int))
+        else:
+            keys = values.astype(np.int64)
+        hashes = pd.util.hash_array(keys, categorize=False) ^ _SALT
+        return np.append(hashes, np.uint64(0)).take(codes)
 
     def encode(self, variable: Variable) -> tuple[NDArray[Any], list[Label]]:
         """Each row's code for a variable, and the values that match none of its states."""

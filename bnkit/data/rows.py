@@ -49,7 +49,7 @@ class Block:
     length: int
     weights: Floats | None = None
 
-    def chunk(self, rows: slice) -> Chunk:
+    def chunk(self, rows: slice | Ints) -> Chunk:
         codes = np.array([column[rows] for column in self.columns], np.int16)
         return Chunk(codes, None if self.weights is None else self.weights[rows])
 

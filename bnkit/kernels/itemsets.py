@@ -144,23 +144,21 @@ def judge(
 
 
 @kernel
-def design_effects(
+def group_squares(
     bits: Bits, antecedents: Indices, hits: Floats, weights: Floats, groups: Ints,
-    sizes: Floats, squares: Floats, rows: Bits, effects: Floats,
+    sizes: Floats, rows: Bits, squares: Floats,
 ) -> None:  # fmt: skip
-    """For rules with one consequent: how many rows of a group count as one. It is the larger of
-    that figure for either cell of the antecedent, and for the odds ratio of the whole 2 x 2 table.
+    """For rules with one consequent, sum each group's squared weight in each of the 2 x 2 cells.
 
-    Rows are sorted by group. `hits` is each row's weight where it has the consequent. `sizes`
-    holds each group's weight with and without the consequent; `squares`, the sum of each and
-    of its squares. Antecedents are padded with -1, the bitset of every row.
+    Rows are sorted by group. `hits` is each row's weight where it has the consequent, and `sizes`
+    each group's weight with and without it. `squares` starts as if no row had the antecedent.
+    Antecedents are padded with -1, the bitset of every row.
     """
-    for rule in range(effects.size):
+    for rule in range(squares.shape[0]):
         for slot in range(antecedents.shape[1]):
             intersect(rows if slot else bits[-1], bits[antecedents[rule, slot]], rows)
-        effect, clustered, independent = 1.0, 0.0, 0.0  # the last two are variances of the log odds
         for side in range(2):
-            group, own, total, square, overlap = -1, 0.0, 0.0, 0.0, 0.0
+            group, own, square, overlap = -1, 0.0, 0.0, 0.0
             for word in range(rows.size):
                 left = rows[word]
                 while left:
@@ -169,12 +167,7 @@ def design_effects(
                     amount = weights[row] - hits[row] if side else hits[row]
                     own, group = own * (groups[row] == group), groups[row]
                     square += amount * (2 * own + amount)
-                    own, total = own + amount, total + amount
+                    own += amount
                     overlap += amount * sizes[side, group]
-            rest, rest_square = squares[side, 0] - total, squares[side, 1] - 2 * overlap + square
-            if total > 0:
-                effect = max(effect, square / total)
-                clustered, independent = clustered + square / total**2, independent + 1 / total
-            if rest > 1e-9 * squares[side, 0]:
-                clustered, independent = clustered + rest_square / rest**2, independent + 1 / rest
-        effects[rule] = max(effect, clustered / independent)
+            squares[rule, side] = square
+            squares[rule, 2 + side] += square - 2 * overlap

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from bnkit.data.known import KnownCounts
 from bnkit.data.rows import Block, Chunk, Rows
 from bnkit.data.variable import Variable
 from bnkit.kernels.compiler import Floats, Ints
@@ -26,10 +27,11 @@ class HeldOut:
     """Leaves out one row at a time or, if the last variable is FOLD, one fold.
 
     Variable 0 is the class. Folds keep the rows of one crash from vouching for each other.
+    `earlier` counts are of other rows, which are never left out.
     """
 
-    def __init__(self, rows: Rows) -> None:
-        self._source = rows
+    def __init__(self, rows: Rows, earlier: KnownCounts | None = None) -> None:
+        self._source, self._earlier = rows, earlier
         self._fold = (len(rows.variables) - 1,) if rows.variables[-1] == FOLD else ()
         sizes = rows.sizes
         self.rows = rows.transformed(lambda chunk: _distinct_labelled(chunk, sizes))
@@ -46,9 +48,7 @@ class HeldOut:
         needed = list(dict.fromkeys([*factors, *alone]))
         layout = Families.of([(*self._fold, *family) for family, _ in needed], sizes)
         counts = layout.tables(self._source.count(layout))
-        logs = {
-            factor: self._logs(table, factor.smoothing) for factor, table in zip(needed, counts)
-        }
+        logs = {factor: self._logs(table, factor) for factor, table in zip(needed, counts)}
         padded = Families.of([(*self._fold, *family[1:]) for family, _ in factors], sizes + 1)
         entries = np.zeros((2, padded.cells, sizes[0]))
         for number, (factor, fallback) in enumerate(zip(factors, alone)):
@@ -61,14 +61,16 @@ class HeldOut:
             table[observed] = logs[factor]
         return padded, entries[0], entries[1]
 
-    def _logs(self, counts: Floats, smoothing: Smoothing) -> Floats:
+    def _logs(self, counts: Floats, factor: Factor) -> Floats:
         """(own and other, folds, *parents, child, class)"""
+        family, smoothing = factor
+        earlier: Any = 0 if self._earlier is None else self._earlier.table(family)
         if self._fold:
-            rests = np.maximum(counts.sum(axis=0) - counts, 0)
+            rests = np.maximum(counts.sum(axis=0) - counts, 0) + earlier
             rests += np.maximum([smoothing.for_table(rest) for rest in rests], 1e-9)
             tables = (rests / rests.sum(axis=-1, keepdims=True))[None]
         else:
-            tables = np.array(smoothing.left_out(counts)[1:])[:, None]
+            tables = np.array(smoothing.left_out(counts + earlier)[1:])[:, None]
         return np.asarray(np.moveaxis(np.log(tables), 2, -1))
 
 

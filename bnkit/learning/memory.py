@@ -15,6 +15,7 @@ from bnkit.errors import BnkitError
 from bnkit.kernels.compiler import Flags, Floats, Ints
 from bnkit.kernels.families import Families
 from bnkit.network.network import BayesianNetwork
+from bnkit.network.predictor import Predictor
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,17 @@ class Memory:
     @cached_property
     def _known(self) -> KnownCounts:
         return KnownCounts(self.rows, self.counted)
+
+
+def remembered(memories: Sequence[Memory], predictor: Predictor) -> KnownCounts:
+    """Each memory's counts for the families of its term, by position in the predictor's inputs."""
+    sizes = np.array([len(variable.states) for variable in predictor.inputs])
+    counted = []
+    for memory, term, columns in zip(memories, predictor.terms, predictor.columns):
+        layout = term.network.plan.layout
+        moved = layout._replace(sizes=sizes, members=columns[layout.members])
+        counted.append((moved, memory.count(layout)))
+    return KnownCounts(memories[0].rows, counted)
 
 
 @dataclass(frozen=True)

@@ -1,17 +1,18 @@
 """Learned exponents: one for each factor, fitted to rows that the factor has not seen."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from bnkit.data.rows import Chunk
+from bnkit.data.rows import Chunk, Rows
 from bnkit.kernels.compiler import Floats
+from bnkit.kernels.families import Families
 from bnkit.kernels.stacking import Features, differentiate, gather
 from bnkit.learning.heldout import Factor, HeldOut
 from bnkit.learning.newton import Derivatives, minimise
 from bnkit.learning.smoothing import Smoothing
+from bnkit.network.network import BayesianNetwork
 from bnkit.network.predictor import Predictor
 from bnkit.network.strength import arc_strengths
 
@@ -38,9 +39,10 @@ def stacked(plain: Predictor, smoothings: Sequence[Smoothing], held_out: HeldOut
     ]
     slots, rows = _slots(plain, by_term), held_out.rows
     features = Features(*held_out.factors(list(slots)), np.array(list(slots.values())))
-    shares = plain.terms[0].network.cpts[0].values
-    centre, precision = _prior([[slots[f] for f in own] for own in by_term], shares, rows.weight)
-    floor = np.repeat([0, -np.inf], [len(centre) - len(shares), len(shares)])
+    skew = _skew(rows, plain.terms[0].network)
+    offsets = _logs(plain.terms[0].network.cpts[0].values) + skew
+    centre, precision = _prior([[slots[f] for f in own] for own in by_term], offsets, rows.weight)
+    floor = np.repeat([0, -np.inf], [len(centre) - len(offsets), len(offsets)])
 
     def optimum(start: Floats, every: int) -> Floats:
         def loss(theta: Floats) -> Derivatives:
@@ -54,9 +56,24 @@ def stacked(plain: Predictor, smoothings: Sequence[Smoothing], held_out: HeldOut
     theta = optimum(theta, 1)
     unclaimed = {factor: theta[slot] for factor, slot in slots.items()}
     exponents = [np.array([0.0, *(unclaimed.pop(f, 0.0) for f in own)]) for own in by_term]
-    return Predictor(
-        tuple(t.powered(e) for t, e in zip(plain.terms, exponents)), theta[-len(shares) :]
-    )
+    terms = tuple(term.powered(own) for term, own in zip(plain.terms, exponents))
+    return Predictor(terms, theta[-len(offsets) :] - skew)
+
+
+def _skew(rows: Rows, network: BayesianNetwork) -> Floats:
+    """The log of how much commoner each class is in these rows than in all that were learned."""
+    here = rows.count(Families.of([(0,)], rows.sizes))
+    overall = _class_counts(network)
+    return _logs(here / (here.sum() or 1)) - _logs(overall / (overall.sum() or 1))
+
+
+def _class_counts(network: BayesianNetwork) -> Floats:
+    assert network.support is not None  # it was fitted to rows
+    return network.support.counts[: len(network.schema[0].states)]
+
+
+def _logs(shares: Floats) -> Floats:
+    return np.log(np.maximum(shares, 1e-12))
 
 
 def _slots(plain: Predictor, by_term: list[list[Factor]]) -> dict[Factor, int]:
@@ -77,34 +94,42 @@ def _slots(plain: Predictor, by_term: list[list[Factor]]) -> dict[Factor, int]:
     return slots
 
 
-def _prior(by_term: list[list[int]], shares: Floats, rows: float) -> tuple[Floats, Floats]:
+def _prior(by_term: list[list[int]], offsets: Floats, rows: float) -> tuple[Floats, Floats]:
     """The centre and precision for the exponents and then the class offsets. The centre is the
     geometric mean of the networks."""
     count = max(map(max, by_term)) + 1
-    membership = np.zeros((count + len(shares), len(by_term)))
+    membership = np.zeros((count + len(offsets), len(by_term)))
     for term, slots in enumerate(by_term):
         membership[slots, term] = 1
-    centre = np.append(membership[:count].mean(axis=1), np.log(np.maximum(shares, 1e-12)))
+    centre = np.append(membership[:count].mean(axis=1), offsets)
     spread = min(_SPREAD_AT_500_ROWS * np.sqrt(rows / 500 / len(by_term)), _MOST_SPREAD)
-    spreads = np.repeat([spread, _OFFSET_SPREAD], [count, len(shares)])
+    spreads = np.repeat([spread, _OFFSET_SPREAD], [count, len(offsets)])
     return centre, np.linalg.inv(
         np.diag(spreads**2) + _NETWORK_SPREAD**2 * membership @ membership.T
     )
 
 
-def blended(new: Predictor, old: Predictor, old_share: float) -> Predictor:
-    """Weights fitted on new rows, averaged by attribute with those fitted on the old."""
+def blended(new: Predictor, old: Predictor) -> Predictor:
+    """Weights fitted on further rows, averaged by attribute with those fitted before.
+
+    Each counts by how much its rows could tell classes apart, so rows of one class count nothing.
+    """
     if len(new.terms) != len(old.terms) or new.schema[0] != old.schema[0]:
         return new
+    priors = [_logs(each.terms[0].network.cpts[0].values) for each in (new, old)]
+    overall, before = (_class_counts(each.terms[0].network) for each in (new, old))
+    parts = np.maximum([overall - before, before], 0) + 1e-12
+    evidence = parts.sum(axis=1) - (parts**2).sum(axis=1) / parts.sum(axis=1) + 1e-9
 
-    def mean(recent: Floats | None, earlier: Floats | None) -> Floats:
-        return np.asarray(np.average(np.array([recent, earlier]), 0, [1 - old_share, old_share]))
+    def mean(recent: Floats, earlier: Floats) -> Floats:
+        return np.asarray(np.average([recent, earlier], 0, evidence))
 
     terms = (
         a.powered(mean(a.factor_exponents, b.factor_exponents))
         for a, b in zip(new.terms, old.terms)
     )
-    return replace(new, terms=tuple(terms), offsets=mean(new.offsets, old.offsets))
+    corrections = np.array([new.offsets, old.offsets]) - priors
+    return Predictor(tuple(terms), priors[0] + mean(*corrections))
 
 
 def _derivatives(features: Features, theta: Floats, every: int, chunk: Chunk) -> Derivatives:

@@ -1,62 +1,107 @@
 """How much less a rule's rows tell because rows of one crash are not independent."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
 import numpy as np
 
-from bnkit.data.rows import Block
+from bnkit.data.batches import Batches, total
+from bnkit.data.rows import Block, Chunk
 from bnkit.kernels import itemsets
 from bnkit.kernels.compiler import Bits, Floats, Indices, Ints
 from bnkit.kernels.counting import empty_bitsets
 from bnkit.kernels.itemsets import Found
 from bnkit.rules.items import Transactions
+from bnkit.rules.measures import Measures
 from bnkit.threads import in_parallel
 
-_RULES_AT_ONCE = 2048
+SHARE_BYTES = 256 * 2**20  # of rows gathered in one place
+_BYTES_PER_ROW, _BYTES_PER_CELL = 64, 4
+_RULES_AT_ONCE = 256
 
 
-def design_effects(found: Found, data: Transactions, groups: Ints) -> Floats:
+def design_effects(found: Found, data: Transactions, groups: Batches[tuple[Block, Bits]]) -> Floats:
     """For each rule, the number of its rows that are worth one independent row.
 
-    This is Kish's design effect for groups that share their outcome.
+    This is Kish's design effect for groups that share their outcome: the larger of that for
+    either cell of the antecedent, and for the odds ratio of the whole 2 x 2 table. A group may
+    span pieces, so the groups are dealt into shares that fit in memory, and each takes a pass.
     """
-    block: Block = next(iter(data.rows.blocks))
-    chunk = block.chunk(slice(None))
-    weights = chunk.amounts * (chunk.codes[0] >= 0) if data.catalogue.has_target else chunk.amounts
-    order = np.argsort(groups, kind="stable")
-    groups, weights = groups[order], weights[order]
-
-    used = np.flatnonzero(
-        np.bincount(np.append(found.antecedents[found.antecedents >= 0], found.consequents))
+    size = data.rows.length * (_BYTES_PER_ROW + _BYTES_PER_CELL * len(data.rows.variables))
+    shares = 1 + size // SHARE_BYTES
+    summing = _Squares(found, data.first_item, len(data.by_class), data.catalogue.has_target)
+    squares = total(
+        groups.summed(partial(_share, share, shares)).sum(summing) for share in range(shares)
     )
-    bitset_of = np.full(len(data.by_class) + 1, -1)
-    bitset_of[used] = np.arange(len(used))
-    bits = empty_bitsets(len(used) + 1, -(-len(groups) // 64))
-    bits[:] = 0
-    itemsets.pack_items(chunk.codes, data.first_item, bitset_of, order.argsort(), bits)
-    bits[-1] = ~np.uint64(0)
+    catalogue = data.catalogue
+    base = catalogue.counts[found.consequents]
+    cells = Measures(found.counts, found.covers, base, catalogue.total).cells
+    cells[(squares <= 0) | (cells <= 1e-13 * catalogue.total)] = np.inf  # empty, but for rounding
+    clustered, independent = (squares / cells**2).sum(axis=0), (1 / cells).sum(axis=0)
+    return np.asarray(np.max([*(squares / cells)[:2], clustered / independent], axis=0, initial=1))
 
-    effects = np.ones(len(found.counts))
-    for consequent in np.unique(found.consequents):
-        own = np.flatnonzero(found.consequents == consequent)
-        has_it = np.unpackbits(
-            bits[bitset_of[consequent]].view(np.uint8), count=len(groups), bitorder="little"
+
+def _share(share: int, shares: int, piece: tuple[Block, Bits]) -> list[tuple[Chunk, Bits]]:
+    """The piece's rows of one share. Those with no group, whose id is 0, are dealt by position."""
+    block, ids = piece
+    dealt = np.where(ids == 0, np.arange(len(ids), dtype=np.uint64), ids)
+    rows = slice(None) if shares == 1 else np.flatnonzero(dealt % np.uint64(shares) == share)
+    return [(block.chunk(rows), ids[rows])]
+
+
+@dataclass(frozen=True)
+class _Squares:
+    """(4, rules): for each cell of a rule's table, the sum of its groups' squared weights."""
+
+    found: Found
+    first_item: Ints
+    items: int
+    has_target: bool
+
+    def __call__(self, parts: Sequence[tuple[Chunk, Bits]]) -> Floats:
+        found = self.found
+        codes = np.concatenate([chunk.codes for chunk, _ in parts], axis=1)
+        weights = np.concatenate([chunk.amounts for chunk, _ in parts])
+        ids = np.concatenate([ids for _, ids in parts])
+        order = np.argsort(ids)
+        ids, weights = (
+            ids[order],
+            (weights * (codes[0] >= 0) if self.has_target else weights)[order],
         )
-        antecedents = bitset_of[found.antecedents[own]].astype(np.int32)
-        effects[own] = _for_one_consequent(bits, antecedents, weights * has_it, weights, groups)
-    return effects
+        groups = np.cumsum((ids == 0) | (ids != np.roll(ids, 1)))
+
+        used = np.union1d(found.antecedents[found.antecedents >= 0], found.consequents)
+        bitset_of = np.full(self.items + 1, -1)
+        bitset_of[used] = np.arange(len(used))
+        bits = empty_bitsets(len(used) + 1, -(-len(groups) // 64))
+        bits[:] = 0
+        itemsets.pack_items(codes, self.first_item, bitset_of, order.argsort(), bits)
+        bits[-1] = ~np.uint64(0)
+
+        squares = np.empty((4, len(found.counts)))
+        for consequent in np.unique(found.consequents):
+            own = np.flatnonzero(found.consequents == consequent)
+            has_it = np.unpackbits(
+                bits[bitset_of[consequent]].view(np.uint8), count=len(groups), bitorder="little"
+            )
+            antecedents = bitset_of[found.antecedents[own]].astype(np.int32)
+            squares[:, own] = _for_one_consequent(
+                bits, antecedents, weights * has_it, weights, groups
+            )
+        return squares
 
 
 def _for_one_consequent(
     bits: Bits, antecedents: Indices, hits: Floats, weights: Floats, groups: Ints
 ) -> Floats:
     sizes = np.array([np.bincount(groups, hits), np.bincount(groups, weights - hits)], float)
-    squares = np.column_stack([sizes.sum(axis=1), (sizes**2).sum(axis=1)])
+    whole = np.append([0, 0], (sizes**2).sum(axis=1))
 
     def of(batch: Indices) -> Floats:
-        effects, scratch = np.empty(len(batch)), bits[0].copy()
-        itemsets.design_effects(
-            bits, batch, hits, weights, groups, sizes, squares, scratch, effects
-        )
-        return effects
+        squares, scratch = np.tile(whole, (len(batch), 1)), bits[0].copy()
+        itemsets.group_squares(bits, batch, hits, weights, groups, sizes, scratch, squares)
+        return squares
 
     batches = np.array_split(antecedents, 1 + len(antecedents) // _RULES_AT_ONCE)
-    return np.concatenate(list(in_parallel(of, batches)))
+    return np.concatenate(list(in_parallel(of, batches))).T

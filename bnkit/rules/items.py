@@ -7,14 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from bnkit.data.batches import InMemory
+from bnkit.data.batches import Batches, InMemory
 from bnkit.data.rows import Block, Rows
 from bnkit.data.schema import Schema
 from bnkit.data.sources import Source
-from bnkit.data.table import numbered_groups, row_weights
+from bnkit.data.table import row_weights
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError, BnkitTypeError, LimitError
-from bnkit.kernels.compiler import Floats, Ints
+from bnkit.kernels.compiler import Bits, Floats, Ints
 from bnkit.kernels.families import Families
 from bnkit.labels import Label, plain
 
@@ -109,8 +109,8 @@ def read_transactions(
     weights: Any,
     group: Any,
     schema: Schema,
-) -> tuple[Transactions, Ints | None]:
-    """A table's items, and the number of each row's group."""
+) -> tuple[Transactions, Batches[tuple[Block, Bits]] | None]:
+    """A table's items, and its rows with a hash of each one's group."""
     roles = {source.column(role) for role in (target, group) if isinstance(role, str | int)}
     chosen = (
         source.names
@@ -124,17 +124,13 @@ def read_transactions(
     leading = ({} if target is None else {target: target}) | (
         {} if group is None else {_GROUP: group}
     )
-    tables, groups = source.tables(causes, weights, leading), None
-    if group is not None:
-        if not source.is_in_memory:
-            raise BnkitError(
-                "`group` needs the table in memory, since a group may span its pieces."
-            )
-        _, codes = next(iter(tables)).columns[_GROUP].coded()
-        groups = numbered_groups(np.where(codes < 0, np.nan, codes))
-        tables = tables.map(lambda table: table.without(_GROUP))
+    with_ids = source.tables(causes, weights, leading)
+    tables = with_ids if group is None else with_ids.map(lambda table: table.without(_GROUP))
     unused = set(source.names) - {target, *causes}
     rows = schema.ignoring(unused).encode(tables, target)
     if target is not None:
         rows.variables[0].require_classes()
-    return Transactions.of_rows(rows, target is not None), groups
+    data, variables = Transactions.of_rows(rows, target is not None), rows.variables
+    if group is None:
+        return data, None
+    return data, with_ids.map(lambda t: (t.encode(variables), t.columns[_GROUP].hashes())).kept()

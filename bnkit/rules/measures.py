@@ -39,12 +39,12 @@ class Measures:
     def p_value(self) -> Floats:
         """Fisher's one-sided test, on the counts divided by the design effect."""
         tails = np.empty(len(self.count))
-        upper_tails(self._cells / self.design_effect, tails)
+        upper_tails(self.cells / self.design_effect, tails)
         return tails
 
     def columns(self) -> dict[str, Floats]:
         (low, high), rate = self.confidence_interval, self.base / self.total
-        a, b, c, d = self._cells
+        a, b, c, d = self.cells
         with np.errstate(divide="ignore", invalid="ignore"):
             conviction, odds_ratio = (1 - rate) / (1 - self.confidence), a * d / (b * c)
         return {
@@ -64,7 +64,7 @@ class Measures:
         }
 
     @property
-    def _cells(self) -> Floats:
+    def cells(self) -> Floats:
         neither = self.total - self.cover - self.base + self.count
         return np.maximum([self.count, self.cover - self.count, self.base - self.count, neither], 0)
 

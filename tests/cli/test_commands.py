@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -220,10 +221,11 @@ except SystemExit:
     assert subprocess.check_output([sys.executable, "-c", code]).split()[-1] == b"system"
 
 
-def test_rules_are_not_called_significant_where_their_groups_cannot_be_counted(run, monkeypatch):
-    monkeypatch.setattr("bnkit.data.scanning.IN_MEMORY_BYTES", 0)
+def test_rules_take_account_of_groups_in_a_table_read_in_pieces(run, monkeypatch):
     crashes = bnkit.demo_table(600).assign(crash_id=range(10_000, 10_600))
-    crashes.loc[crashes.index.repeat(2)].to_csv("vehicles.csv", index=False)
+    pd.concat([crashes, crashes]).to_csv("vehicles.csv", index=False)
     line = "rules vehicles.csv --target collision_severity --max-length 1"
-    assert "p-values ignore those groups" in run(line).err
-    assert "needs the table in memory" in run(f"{line} --significant").err
+    whole = run(line).out
+    monkeypatch.setattr("bnkit.data.scanning.IN_MEMORY_BYTES", 0)
+    assert run(line).out == whole
+    assert pd.read_csv(io.StringIO(whole))["design_effect"].eq(2).all()

@@ -3,6 +3,7 @@
 import logging
 import os
 import pickle
+import time
 from itertools import pairwise
 
 import dask.dataframe as dd
@@ -10,12 +11,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster
+from sklearn.metrics import log_loss
 
 import bnkit
 from bnkit.cli import main
 from bnkit.data import scanning
 from bnkit.data.sources import Source
 from bnkit.learning.topologies import tan
+from bnkit.rules import grouping
 from tests.oracles import random_tan, with_gaps
 
 BOUNDS = [0, 0, 700, 700, 1500, 2990, 3000]  # with two empty pieces, and a tiny last one
@@ -34,6 +37,7 @@ def table():
         .assign(lanes=rng.integers(1, 4, 3000), count=rng.integers(3, size=3000))
     )
     rows["speed"] = rng.normal(50, 9, 3000) + 5 * (rows["y"] == "s0")
+    rows["crash"] = pd.Series(rng.integers(400, size=3000)).mask(rng.random(3000) < 0.001)
     rows.loc[2999, ["x0", "count"]] = "late", 2
     return rows
 
@@ -107,6 +111,26 @@ def test_rules_and_networks_are_the_same(source, table):
     )
 
 
+def test_groups_that_span_pieces_have_the_same_design_effects(source, table, monkeypatch):
+    def effects(rows):
+        rules = bnkit.mine_rules(rows, "y", group="crash", sample_weight="count", max_length=2)
+        return rules.to_frame()["design_effect"]
+
+    expected = effects(table)
+    monkeypatch.setattr(grouping, "SHARE_BYTES", 100_000)
+    np.testing.assert_allclose(effects(source), expected, rtol=1e-9)
+    assert expected.max() > 2
+
+
+def test_a_notice_from_a_worker_reaches_the_user(client, table):
+    model = bnkit.NaiveBayes().fit(table.head(2999), "y")
+    with pytest.warns(bnkit.BnkitWarning, match="late") as caught:  # noqa: PT031
+        model.predict_proba(dd.from_pandas(table, npartitions=2))
+        deadline = time.monotonic() + 30
+        while not caught and time.monotonic() < deadline:  # it comes apart from the result
+            time.sleep(0.01)
+
+
 def test_killing_a_worker_in_the_middle_of_a_fit_changes_nothing(client, table):
     killed = []
 
@@ -135,7 +159,9 @@ def test_no_rows_reach_the_client(client, table, monkeypatch):
             return result
 
         frame = dd.from_pandas(
-            pd.concat([table.drop(columns="speed").dropna()] * copies, ignore_index=True),
+            pd.concat(
+                [table.drop(columns=["speed", "crash"]).dropna()] * copies, ignore_index=True
+            ),
             npartitions=4,
         )
         with monkeypatch.context() as patch:
@@ -193,3 +219,37 @@ def test_a_saved_model_goes_on_learning_from_rows_with_gaps(options, tmp_path):
     model.partial_fit(table.iloc[2000:], "y")
     assert model.network_.support.rows == 12_000
     assert distance() < before / 3
+
+
+@pytest.mark.filterwarnings("ignore:States that the model has never seen")
+def test_the_auto_classifier_keeps_its_choices_and_learns_the_new_rows(tmp_path):
+    table, unseen = bnkit.demo_table(12_000), bnkit.demo_table(8000, seed=1)
+    target = "collision_severity"
+    bnkit.save(bnkit.AutoClassifier().fit(table.head(1500), target), tmp_path / "model.json")
+    model = bnkit.load(tmp_path / "model.json")
+
+    def loss():
+        return log_loss(unseen[target].astype(str), model.predict_proba(unseen))
+
+    before, edges = loss(), model.network_.edges
+    model.partial_fit(table.iloc[1500:], target)
+    assert loss() < before
+    assert (model.network_.edges, model.network_.support.rows) == (edges, 12_000)
+    shares = table[target].value_counts(normalize=True)
+    np.testing.assert_allclose(model.network_.query(target)[shares.index], shares, atol=1e-3)
+    means = model.predict_proba(unseen).mean(axis=0)
+    np.testing.assert_allclose(means, shares[model.classes_], rtol=0.15)
+
+    model.partial_fit(table.head(3000).assign(**{target: "Damage only"}), target)
+    means = pd.Series(model.predict_proba(unseen).mean(axis=0), model.classes_)
+    assert means["Damage only"] == pytest.approx(0.2, abs=0.03)
+
+
+@pytest.mark.parametrize("kind", [bnkit.WeightedNaiveBayes, bnkit.AutoClassifier])
+def test_learned_weights_stay_calibrated_when_further_rows_come_class_by_class(kind):
+    table = random_tan(4, attributes=6, classes=3).sample(9000, 0)
+    model = kind().fit(table.head(3000), "y")
+    for _, rows in table.iloc[3000:].groupby("y"):
+        model.partial_fit(rows, "y")
+    shares = table["y"].value_counts(normalize=True)[model.classes_]
+    np.testing.assert_allclose(model.predict_proba(table).mean(axis=0), shares, atol=0.03)

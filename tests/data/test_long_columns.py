@@ -1,0 +1,106 @@
+"""The short cuts that only long columns take give the plain answers."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import bnkit
+from bnkit.data import disk, scanning
+from bnkit.data.batches import Batches
+from bnkit.data.column import Column
+from bnkit.data.disk import OnDisk
+from bnkit.kernels.codes import halved, occurrences, recoded, restored
+from bnkit.tables import parquet
+from tests.oracles import random_tan, with_gaps
+
+LONG = 200_000
+
+
+@given(st.integers(1, 127), st.integers(0, 130), st.integers(0, 9))
+def test_sweeps_agree_with_numpy(states, extra, seed):
+    rng = np.random.default_rng(seed)
+    states = states if seed % 2 else states % 17 + 1
+    codes = rng.integers(-1, states, LONG + extra, np.int8)
+    lookup = rng.integers(-2, 100 + 10 * seed, states + 1)
+    assert occurrences(codes, states).tolist() == [(codes == s).sum() for s in range(states)]
+    assert np.array_equal(recoded(codes, lookup), lookup[codes])
+    if states <= 15:
+        assert np.array_equal(restored(halved(codes), len(codes)), codes)
+    else:
+        assert halved(codes) is None
+
+
+@pytest.mark.parametrize("kind", ["int8", "uint8", "int64", "uint64"])
+@pytest.mark.parametrize("values", [[0, 1], [3, 60], [-1, 9], [-70, -60], [-128, 127], [255]])
+def test_small_integers_keep_their_values(kind, values):
+    numbers = pd.Series(np.resize(values, 1000).astype(kind))
+    distinct, codes = Column.of(numbers).coded()
+    assert codes.min() >= 0
+    assert distinct[codes].tolist() == numbers.tolist()
+
+
+def test_a_spool_takes_half_a_byte_for_a_small_code_and_nothing_for_an_unchanged_one(monkeypatch):
+    files, create = [], disk.tempfile.TemporaryFile
+    monkeypatch.setattr(
+        disk.tempfile, "TemporaryFile", lambda **o: files.append(create(**o)) or files[-1]
+    )
+    pieces = list(np.random.default_rng(0).integers(-1, 9, (6, LONG), np.int8))
+    first = OnDisk.of(pieces)
+    same, changed = first.map(lambda codes: codes).kept(), first.map(np.negative).kept()
+    assert [round(file.seek(0, 2) / LONG) for file in files] == [3, 0, 6]
+    del first
+    assert np.array_equal(list(same), pieces)
+    assert np.array_equal(list(changed), np.negative(pieces))
+
+
+@pytest.mark.parametrize("gaps", [0, 0.1])
+@pytest.mark.parametrize("kind", [bnkit.TAN, bnkit.KDB, bnkit.AODE])
+def test_counts_recalled_from_earlier_ones_give_the_same_model(kind, gaps, monkeypatch):
+    table = with_gaps(random_tan(3, attributes=5, classes=3).sample(2000, 0), gaps, 0)
+    weights = np.random.default_rng(0).random(2000)
+    expected = kind(tol=1e-3).fit(table, "y", weights).predict_proba(table)
+    monkeypatch.setattr("bnkit.data.rows._WORTH_RECALLING", 0)
+    found = kind(tol=1e-3).fit(table, "y", weights).predict_proba(table)
+    np.testing.assert_allclose(found, expected, atol=1e-12)
+
+
+def test_a_long_tan_counts_its_rows_once(monkeypatch):
+    passes, summed = [], Batches.sum
+    monkeypatch.setattr(Batches, "sum", lambda *call: passes.append(1) or summed(*call))
+    bnkit.TAN().fit(random_tan(3).sample(500_000, 0), "y")
+    assert len(passes) == 3  # for the states, the gaps and the pairs
+
+
+@pytest.mark.parametrize("group_rows", [70, 250, 5000])
+@pytest.mark.parametrize("use_dictionary", [True, False])
+def test_parquet_reads_alike_however_its_row_groups_fall(
+    group_rows, use_dictionary, tmp_path, monkeypatch
+):
+    rows, rng = np.arange(1500), np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {
+            "text": pd.Series(rows // 3).map("word {}".format).mask(rows % 7 == 0),
+            "few": rng.choice(["wet", "dry"], 1500),
+            "growing": rows**3 * (-1) ** rows,
+            "gappy": pd.array(np.where(rows % 5, rows, None), "Int64"),
+            "a.b": rows % 4,
+            "a": [{"b": 1}] * 1500,
+        }
+    )
+    path = tmp_path / "table.parquet"
+    table = pa.table(frame).append_column("few", pa.array(rows / 2))
+    options = {"use_dictionary": use_dictionary, "dictionary_pagesize_limit": 64}
+    pq.write_table(table, path, group_rows, write_batch_size=30, **options)
+    monkeypatch.setattr(parquet, "_MOST_ROWS", 200)
+    monkeypatch.setattr(scanning, "IN_MEMORY_BYTES", 0)
+    with pytest.warns(bnkit.BnkitWarning):
+        whole, source = bnkit.read_table(path), bnkit.scan_table(path)
+    expected = frame.drop(columns="a").astype({"gappy": float}).assign(last=rows / 2)
+    for found in (whole, pd.concat(source.frames, ignore_index=True)):
+        plain = found.astype({"text": "str", "few": "str"}).set_axis(expected.columns, axis=1)
+        pd.testing.assert_frame_equal(plain, expected, check_dtype=found is whole)
+    whole.iloc[0, 2:] = 0  # and it is the user's to change
