@@ -14,6 +14,8 @@ from bnkit.errors import BnkitError
 if TYPE_CHECKING:
     import pandas as pd
 
+_RUN_ROWS = 2**17  # turned into text at once
+
 
 @reads_table
 def predict(
@@ -51,7 +53,12 @@ def predict(
             result.insert(0, "predicted", classifier.decide(probabilities))
             return csv_text(pd.concat([frame[copied], result], axis=1), header=is_first)
 
-        terminal.write(source.frames.map(lines, chain([True], repeat(False))), out)
+        def runs(frame: "pd.DataFrame", is_first: bool) -> list[str]:
+            starts = range(0, max(len(frame), is_first), _RUN_ROWS)
+            return [lines(frame.iloc[at : at + _RUN_ROWS], is_first and not at) for at in starts]
+
+        texts = source.frames.map(runs, chain([True], repeat(False)))
+        terminal.write(chain.from_iterable(texts), out)
 
 
 def query(

@@ -14,6 +14,7 @@ from bnkit.kernels.compiler import Bits
 from bnkit.labels import Label, plain
 
 _PEEK, _FEW = 512, 64  # numbers with more than _FEW values in the first _PEEK rows stay raw
+_LONG = 4096  # rows; fewer are hashed sooner than they are found to be small integers
 _SALT = np.uint64(0x9E3779B97F4A7C15)  # or else the number 0 would hash to 0
 
 
@@ -36,28 +37,25 @@ class Column:
             return cls([plain(value) for value in cells.categories.tolist()], cells.codes, True)
         if series.dtype.kind == "c":
             raise BnkitError(f"Complex data not supported: see the column {series.name!r}.")
-        is_plain = isinstance(series.dtype, np.dtype)
-        if is_plain and series.dtype.kind in "iu" and len(series) > _PEEK:
-            numbers = series.to_numpy()
-            low, high = min(int(numbers.min()), 0), int(numbers.max())
-            if max(high, 0) - low < _FEW:  # such numbers are all but codes already
-                codes = numbers.astype(np.int8, copy=False)
-                return cls(np.arange(low, high + 1), codes - low if low else codes)
-        if series.dtype.kind in "iuf" and len(pd.unique(cells[:_PEEK])) > _FEW:
-            return cls(
-                series.to_numpy() if is_plain else series.to_numpy(float, na_value=np.nan), None
-            )
+        if series.dtype.kind in "iuf" and len(series) > _FEW:
+            is_plain = isinstance(series.dtype, np.dtype)
+            numbers = series.to_numpy() if is_plain else series.to_numpy(float, na_value=np.nan)
+            if len(pd.unique(numbers[:_PEEK])) > _FEW:
+                return cls(numbers, None)
+            if len(numbers) > _LONG and (small := _small_integers(numbers)):
+                return cls(*small)
         try:
             codes, distinct = cells.factorize()
         except TypeError as error:
             raise BnkitTypeError(
                 f"In {series.name!r}, each argument must be a string or a number ({error})."
             ) from error
+        codes = codes.astype(np.min_scalar_type(-len(distinct) - 1))
+        if series.dtype.kind in "iuf":
+            return cls(np.asarray(distinct), codes)
         labels = [plain(value) for value in np.asarray(distinct).tolist()]
         is_numeric = all(type(label) in (int, float) for label in labels)
-        kind = np.uint64 if distinct.dtype.name.lower() == "uint64" else None  # or it might round
-        numbers = np.array(labels if is_numeric else [None], kind)
-        codes = codes.astype(np.min_scalar_type(-len(labels) - 1))
+        numbers = np.array(labels if is_numeric else [None])
         return cls(numbers if numbers.dtype.kind in "iuf" else labels, codes)
 
     def __len__(self) -> int:
@@ -99,7 +97,23 @@ class Column:
             return codes, []
         lookup = np.append(variable.encode(values), variable.gap_code)
         encoded = recoded(codes, lookup)
-        if UNSEEN not in lookup:
+        if encoded.min(initial=0) > UNSEEN:
             return encoded, []
         unseen = [plain(values[code]) for code in pd.unique(codes[encoded == UNSEEN])]
         return np.maximum(encoded, -1), unseen
+
+
+def _small_integers(numbers: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]] | None:
+    """Values and codes, if the numbers are so near to 0 that they are all but codes already."""
+    with np.errstate(invalid="ignore"):
+        codes = numbers.astype(np.int8, copy=False)
+    gaps = np.flatnonzero([] if codes is numbers else codes != numbers)
+    if not np.isnan(numbers[gaps]).all():
+        return None
+    low, high = min(int(codes.min()), 0), max(int(codes.max()), 0)
+    if high - low >= _FEW:
+        return None
+    codes = codes - low if low else codes
+    if len(gaps):
+        codes[gaps] = -1
+    return np.arange(low, high + 1), codes

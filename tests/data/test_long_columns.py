@@ -37,10 +37,19 @@ def test_sweeps_agree_with_numpy(states, extra, seed):
 @pytest.mark.parametrize("kind", ["int8", "uint8", "int64", "uint64"])
 @pytest.mark.parametrize("values", [[0, 1], [3, 60], [-1, 9], [-70, -60], [-128, 127], [255]])
 def test_small_integers_keep_their_values(kind, values):
-    numbers = pd.Series(np.resize(values, 1000).astype(kind))
+    numbers = pd.Series(np.resize(values, 5000).astype(kind))
     distinct, codes = Column.of(numbers).coded()
     assert codes.min() >= 0
     assert distinct[codes].tolist() == numbers.tolist()
+
+
+@pytest.mark.parametrize("kind", ["float32", "float64", "Float64"])
+@pytest.mark.parametrize("last", [2, -3, 2.5, 258, 1e30, np.inf, np.nan])
+def test_small_integers_among_gaps_keep_their_values(kind, last):
+    numbers = pd.Series([*np.resize([1, np.nan, 4], 5000), last], dtype=kind)
+    distinct, codes = Column.of(numbers).coded()
+    expected = numbers.to_numpy(float, na_value=np.nan)
+    np.testing.assert_array_equal(np.append(distinct, np.nan)[codes], expected)
 
 
 def test_a_spool_takes_half_a_byte_for_a_small_code_and_nothing_for_an_unchanged_one(monkeypatch):
