@@ -6,13 +6,15 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 from bnkit.errors import BnkitError
 
 Label = str | int | float | bool
+AnyLabel = TypeVar("AnyLabel", bound=Label)
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)")
+_DIGITS = re.compile(r"(?<![.\d])0*(\d+)")
 
 
 def spelling(text: str) -> str:
@@ -37,6 +39,22 @@ def as_number(label: Label) -> float | None:
         return float(label)
     text = spelling(label)
     return float(text) if len(text) < 16 and _NUMBER.fullmatch(text) else None
+
+
+def natural_order(labels: Iterable[AnyLabel]) -> list[AnyLabel]:
+    """Numbers, and then text regardless of case and by its numbers' values: B9 before b10."""
+
+    def key(label: Label) -> tuple[Any, ...]:
+        if not isinstance(label, str):
+            return 0, label
+        return 1, _DIGITS.sub(lambda run: f"{len(run[1]):02}{run[1]}", label.casefold()), label
+
+    return sorted(labels, key=key)
+
+
+def one_or_many(typed: Any) -> list[Any]:
+    """What a user gave as one label or as several."""
+    return list(typed) if isinstance(typed, Iterable) and not isinstance(typed, str) else [typed]
 
 
 def listing(labels: Iterable[object], most: int = 12) -> str:

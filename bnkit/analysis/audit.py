@@ -13,7 +13,7 @@ from bnkit.analysis.giveaways import Outcome, why_giveaway
 from bnkit.analysis.identifiers import crash_numbers, find_crash_id, why_identifier, why_too_varied
 from bnkit.analysis.profiles import Profile
 from bnkit.errors import BnkitError
-from bnkit.labels import Lookup, listing, plain
+from bnkit.labels import Lookup, listing, one_or_many, plain
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ def audit(
     target = real(target)
     group = None if group is None else real(group)
     weight = None if weight is None else real(weight)
-    kept, dropped = ({*map(real, [n] if isinstance(n, str) else n)} for n in (keep, drop))
+    kept, dropped = ({*map(real, one_or_many(n))} for n in (keep, drop))
     _check_roles(target, group, weight, kept, dropped)
     cases = _cases(table, weight)
     outcome = _outcome(table[target], cases > 0)

@@ -1,6 +1,5 @@
 """Deciding, from the training rows, which variable each column is."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
@@ -16,7 +15,7 @@ from bnkit.data.tally import LabelTally, NumberTally, Tally
 from bnkit.data.variable import BLANK, Variable
 from bnkit.errors import BnkitError
 from bnkit.kernels.families import Families
-from bnkit.labels import Label, Lookup
+from bnkit.labels import Lookup, natural_order, one_or_many
 
 MAX_WHOLE_STATES = 32  # whole numbers with more distinct values are binned
 
@@ -43,8 +42,7 @@ class Schema:
                 return choice
             return {name: own for name, own in choice.items() if name not in columns}
 
-        named = [self.categorical] if isinstance(self.categorical, str) else self.categorical
-        categorical = [name for name in named if name not in columns]
+        categorical = [name for name in one_or_many(self.categorical) if name not in columns]
         return Schema(rest(self.bins), categorical, rest(self.missing), self.keep_unused)
 
     def encode(self, tables: Batches[Table], target: str | None = None) -> Rows:
@@ -99,7 +97,7 @@ class Schema:
         if self.keep_unused or not states:
             states = known
         if not tally.declared:
-            states.sort(key=_natural_order)
+            states = natural_order(states)
         is_tick_box = len(known) <= 1 and (tally.has_gaps or not known)
         if blank or is_tick_box:
             return Variable(tally.name, (*(s for s in states if s != BLANK), BLANK), blank=True)
@@ -120,7 +118,7 @@ def extended(variables: Sequence[Variable], tables: Batches[Table]) -> list[Vari
         name: [label for label, used in tally.seen.items() if used]
         for name, tally in tallies.items()
     }
-    return [v.with_states(sorted(seen.get(v.name, ()), key=_natural_order)) for v in variables]
+    return [v.with_states(natural_order(seen.get(v.name, ()))) for v in variables]
 
 
 def _is_continuous(tally: NumberTally) -> bool:
@@ -133,8 +131,7 @@ def _resolve(typed: Collection[Any], names: list[str]) -> dict[str, Any]:
     if not len(typed):
         return {}
     lookup = Lookup(names)
-    typed = [typed] if isinstance(typed, str) else typed
-    return {names[lookup.require(name, "column")]: name for name in typed}
+    return {names[lookup.require(name, "column")]: name for name in one_or_many(typed)}
 
 
 def _by_column(choice: Any, names: list[str], default: str) -> dict[str, Any]:
@@ -142,14 +139,6 @@ def _by_column(choice: Any, names: list[str], default: str) -> dict[str, Any]:
         return dict.fromkeys(names, choice)
     chosen = {name: choice[typed] for name, typed in _resolve(choice, names).items()}
     return dict.fromkeys(names, default) | chosen
-
-
-def _natural_order(label: Label) -> tuple[Any, ...]:
-    """Numbers first, and then text in which "9 years" comes before "10 years"."""
-    if not isinstance(label, str):
-        return 0, label
-    parts = re.split(r"([0-9]{1,18})", label)
-    return 1, [int(part) if place % 2 else part for place, part in enumerate(parts)], label
 
 
 def _cuts(

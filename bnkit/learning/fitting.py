@@ -8,6 +8,7 @@ from bnkit.errors import BnkitTypeError
 from bnkit.inference.plan import Plan
 from bnkit.kernels.compiler import Floats
 from bnkit.kernels.families import Families
+from bnkit.labels import one_or_many
 from bnkit.learning.constraints import Constraints
 from bnkit.learning.em import EM
 from bnkit.learning.ensemble import small_clique_graph
@@ -65,7 +66,7 @@ def plan_of(chosen: Mapping[str, Any], statistics: Statistics) -> Plan:
     arcs = [] if target is None else [(target, child) for child in statistics.attributes]
     for child, own in chosen.items():
         statistics.position(child)  # refuses an unknown name, even with no parents
-        arcs += [(parent, child) for parent in ([own] if isinstance(own, str) else own or ())]
+        arcs += [(parent, child) for parent in one_or_many(own or ())]
     parents = statistics.constraints.impose(parents_of(arcs, statistics.variables))
     class_first = {
         c: sorted(own, key=lambda parent: parent != target) for c, own in parents.items()

@@ -7,7 +7,7 @@ that returns a list of such mappings makes a mixture.
 from collections.abc import Callable, Mapping, Sequence
 
 from bnkit.errors import BnkitError, LimitError
-from bnkit.labels import Lookup
+from bnkit.labels import Lookup, one_or_many
 from bnkit.learning.spanning import best_forest
 from bnkit.learning.statistics import Statistics
 
@@ -30,7 +30,7 @@ def tan(
     Each tree hangs from the first `root` in it, or else from its most informative attribute.
     """
     names, lookup = statistics.attributes, Lookup(statistics.attributes)
-    typed = [] if root is None else [root] if isinstance(root, str | int) else root
+    typed = [] if root is None else one_or_many(root)
     roots = [names[lookup.require(name, "attribute")] for name in typed]
     gains = statistics.arc_gains(max_cells)  # first, as its counts also hold the rest
     roots += statistics.mutual_information().index.tolist()

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from bnkit.errors import BnkitError
 from bnkit.files import PathLike, explained, replacing
+from bnkit.labels import one_or_many
 from bnkit.report.inputs import require_kind
 from bnkit.rules.ruleset import RuleSet, describe
 from bnkit.tables.writing import csv_text
@@ -34,7 +35,7 @@ def write_study(
     from bnkit.report.pictures import draw
 
     require_kind(study, Study, "analyze")
-    notes = [*([notes] if isinstance(notes, str) else notes), *study.notes]
+    notes = [*one_or_many(notes), *study.notes]
     source = None if source is None else str(source)
     picture = draw(study.graph).pipe(format="svg", encoding="utf-8")
     summary = {"source": source} | study.summary() | {"notes": notes}

@@ -16,7 +16,7 @@ from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError, BnkitTypeError, LimitError
 from bnkit.kernels.compiler import Bits, Floats, Ints
 from bnkit.kernels.families import Families
-from bnkit.labels import Label, plain
+from bnkit.labels import Label, one_or_many, plain
 
 MAX_BASKET_ITEMS = 32_767
 _GROUP = "\0group"
@@ -112,11 +112,7 @@ def read_transactions(
 ) -> tuple[Transactions, Batches[tuple[Block, Bits]] | None]:
     """A table's items, and its rows with a hash of each one's group."""
     roles = {source.column(role) for role in (target, group) if isinstance(role, str | int)}
-    chosen = (
-        source.names
-        if columns is None
-        else map(source.column, [columns] if isinstance(columns, str) else columns)
-    )
+    chosen = source.names if columns is None else map(source.column, one_or_many(columns))
     causes = [name for name in chosen if name not in roles]
     if not causes:
         raise BnkitError("There is no column for the antecedents of rules.")

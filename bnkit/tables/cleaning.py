@@ -12,11 +12,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from bnkit.kernels.codes import recoded
-from bnkit.labels import Label
+from bnkit.labels import Label, natural_order
 from bnkit.tables.census import EXACT_IN_A_FLOAT, kind_of, without_codes
 from bnkit.tables.parsing import Parser
 from bnkit.tables.raw import codes_of, encoded, is_text
-from bnkit.tables.spellings import is_gap, natural_order, plain_texts, tidy
+from bnkit.tables.spellings import is_gap, plain_texts, tidy
 from bnkit.threads import in_parallel
 
 Column: TypeAlias = "NDArray[Any] | pd.Categorical[Any]"

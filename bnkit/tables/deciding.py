@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from bnkit.errors import BnkitError, notify
-from bnkit.labels import Lookup, listing
+from bnkit.labels import Lookup, listing, natural_order
 from bnkit.tables.census import KINDS, Census, ColumnCensus, Tally
 from bnkit.tables.cleaning import Cleaner, States, Values
 from bnkit.tables.header import UNNAMED
 from bnkit.tables.options import ReadOptions, option
 from bnkit.tables.parsing import PARSERS, day_numbers
-from bnkit.tables.spellings import main_spellings, missing_codes, natural_order, tidy
+from bnkit.tables.spellings import main_spellings, missing_codes, tidy
 
 FEW_STATES = 12  # up to this many numbers can stand beside a word as states
 FEW_STRAYS = 3

@@ -13,7 +13,8 @@ import pyarrow as pa
 import pyarrow.csv
 
 from bnkit.errors import BnkitError
-from bnkit.tables.body import Block, block_of, body_pieces
+from bnkit.tables.blocks import Block, block_of
+from bnkit.tables.body import body_pieces
 from bnkit.tables.header import HEAD_ROWS, Header, Row, find_header
 from bnkit.tables.options import ReadOptions, option
 from bnkit.tables.raw import Remarks

@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from bnkit.errors import BnkitError
 from bnkit.labels import Lookup, listing, plain
-from bnkit.tables.body import block_of, body_pieces
+from bnkit.tables.blocks import block_of
+from bnkit.tables.body import body_pieces
 from bnkit.tables.header import HEAD_ROWS, Row, find_header
 from bnkit.tables.options import ReadOptions, option
 from bnkit.tables.raw import Remarks

@@ -32,6 +32,7 @@ class Header:
     least_cells: int  # a row may leave off the columns after the last named one
     last_line: int
     notices: tuple[str, ...]
+    cells: Sequence[str] = ()  # as written, if a row of the same could not be data
 
 
 def find_header(head: Sequence[Row], name: str, header_row: int | None) -> Header:
@@ -52,7 +53,8 @@ def find_header(head: Sequence[Row], name: str, header_row: int | None) -> Heade
     if position and not header_row:
         title = rows[0].filled[0][:60]
         notices.append(f"Skipped what is above line {header.line} of {name} ({title!r}); {advice}.")
-    if not header_row and _looks_like_data(header, below):
+    is_like_data = _looks_like_data(header, below)
+    if not header_row and is_like_data:
         notices.append(
             f"Took line {header.line} of {name} as the header, though it looks like data; "
             f"{advice}, to 0 for none."
@@ -62,7 +64,8 @@ def find_header(head: Sequence[Row], name: str, header_row: int | None) -> Heade
         last_line = below[0].line
         notices.append(f"Skipped the units on line {last_line} of {name}; {advice}.")
     named = max(column for column, cell in enumerate(header.cells) if cell.strip()) + 1
-    return Header(names, named, last_line, tuple(notices))
+    cells = () if is_like_data or len(header.filled) < 2 else header.cells
+    return Header(names, named, last_line, tuple(notices), cells)
 
 
 def column_names(cells: Iterable[str]) -> tuple[list[str], list[str]]:
@@ -117,6 +120,8 @@ def _is_title(row: Row, following: Row, fullest: int) -> bool:
 def _looks_like_data(row: Row, below: Sequence[Row]) -> bool:
     if row.filled == [str(number) for number in range(len(row.filled))]:
         return False  # how pandas heads columns that have no names
+    if len(row.filled) > 1:  # files that were joined end to end repeat their header
+        below = [other for other in below if [*map(tidy, other.cells)] != [*map(tidy, row.cells)]]
     like_data = sum(
         is_figure(cell) or any(other.cells[column : column + 1] == [cell] for other in below)
         for column, cell in enumerate(row.cells)

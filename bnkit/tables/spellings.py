@@ -1,4 +1,4 @@
-"""Which texts are gaps, which are one state spelled in several ways, and how states sort."""
+"""Which texts are gaps, and which are one state spelled in several ways."""
 
 import re
 import unicodedata
@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from bnkit.labels import Label, spelling
-from bnkit.tables.options import Codes, Missing
+from bnkit.labels import Label, one_or_many, spelling
+from bnkit.tables.options import Missing
 
 GAPS = (
     *("", "?", "na", "n/a", "nan", "null", "<na>"),
@@ -17,7 +17,6 @@ GAPS = (
 )
 _INVISIBLE = "\0\ufeff\u200b"
 _IDLE_POINT = re.compile(r"(-?\d+)\.0+|(.*[^\W\d])\.")  # as in "12.0" and "Dry."
-_DIGITS = re.compile(r"(?<![.\d])0*(\d+)")
 
 
 def tidy(text: str) -> str:
@@ -42,13 +41,9 @@ def plain_texts(texts: pa.Array) -> pa.Array:
 def missing_codes(missing: Missing, column: str) -> list[Label]:
     """The codes that the user declared missing in a column."""
     if not isinstance(missing, Mapping):
-        return _listed(missing)
+        return one_or_many(missing)
     named = (codes for name, codes in missing.items() if spelling(str(name)) == spelling(column))
-    return [code for codes in named for code in _listed(codes)]
-
-
-def _listed(codes: Codes) -> list[Label]:
-    return list(codes) if isinstance(codes, Iterable) and not isinstance(codes, str) else [codes]
+    return [code for codes in named for code in one_or_many(codes)]
 
 
 def missing_numbers(codes: Iterable[Label]) -> list[float]:
@@ -78,12 +73,3 @@ def main_spellings(counts: Mapping[str, int]) -> tuple[dict[str, str], list[list
 
 def _is_unusual(text: str) -> tuple[bool, bool]:
     return not unicodedata.is_normalized("NFKC", text), text.isupper()
-
-
-def natural_order(labels: Iterable[str]) -> list[str]:
-    """Sorted regardless of case and with numbers by value, so that B9 comes before b10."""
-    return sorted(labels, key=lambda label: (_DIGITS.sub(_by_length, label.casefold()), label))
-
-
-def _by_length(digits: re.Match[str]) -> str:
-    return f"{len(digits[1]):02}{digits[1]}"

@@ -161,3 +161,11 @@ def test_input_past_a_limit_is_refused_with_advice():
     wide = pd.DataFrame({name: np.arange(9000).astype(str) for name in "abc"})
     with pytest.raises(bnkit.LimitError, match="cells"):
         bnkit.fit_network(wide, [("a", "c"), ("b", "c")])
+
+
+def test_states_have_one_order_in_a_file_and_in_memory(tmp_path):
+    table = pd.DataFrame({"road": ["b10", "C1", "B9", "a2"], "y": ["no", "Yes"] * 2})
+    table.to_csv(tmp_path / "roads.csv", index=False)
+    for source in (table, tmp_path / "roads.csv"):
+        network = bnkit.NaiveBayes().fit(source, "y").network_
+        assert list(network.states("road")) == ["a2", "B9", "b10", "C1"]

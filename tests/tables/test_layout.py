@@ -216,3 +216,34 @@ def test_text_is_read_alike_under_an_ascii_locale(tmp_path):
     )
     locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=os.environ | locale, check=True)
+
+
+@pytest.mark.parametrize("rows", [ROWS, ROWS * 100])
+@pytest.mark.parametrize("mark", ["", "\ufeff"])
+def test_files_joined_end_to_end_lose_their_later_headers(read, rows, mark):
+    with pytest.warns(BnkitWarning, match="repeat its header") as notices:
+        table = read((mark + HEADER + rows) * 3)
+    assert_frame_equal(table, read(HEADER + rows * 3))
+    assert len(notices) == 1
+
+
+@pytest.mark.filterwarnings("ignore:Took line 1")
+def test_a_row_of_ticks_that_spell_the_header_is_data(read):
+    assert len(read("Speed,Drink\nSpeed,\nSpeed,Drink\n,Drink\n")) == 3
+
+
+@pytest.mark.parametrize("sums", [",104,150.75", ",,150.8", ",104,", "\n,104,\nSource: made up"])
+def test_sums_without_a_label_are_not_data(read, sums):
+    with pytest.warns(BnkitWarning, match="totals or notes"):
+        assert_frame_equal(read(CLEAN + sums), read(CLEAN))
+
+
+@pytest.mark.parametrize("last", [",103,150.75", ",104,60", "Day,104,150.75"])
+def test_a_last_row_that_is_not_just_sums_is_data(read, last):
+    assert len(read(CLEAN + last)) == 4
+
+
+def test_sums_are_told_below_many_rows(read, monkeypatch):
+    monkeypatch.undo()
+    with pytest.warns(BnkitWarning, match="line 302"):
+        assert len(read(LONG + ",10400,15075")) == 300

@@ -59,7 +59,7 @@ def test_the_census_of_many_numbers_is_small():
 def test_a_streamed_file_gives_the_same_table_and_one_notice(tmp_path, monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 1000)
     path = tmp_path / "t.csv"
-    rows = "".join(f"Day,{age},01/02/2024\n" for age in range(400))
+    rows = "".join(f"Day,{age},01/02/2024\n" for age in range(800))
     path.write_text(f"Crashes\nlight,age,day\n{rows}Dark,0.5,01/13/2024\n")
     options = ReadOptions()
     pieces = list(raw_pieces(path, options))

@@ -1,0 +1,78 @@
+"""Finding the totals and notes below a table's last row."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from bnkit.labels import spelling
+from bnkit.tables.blocks import Block
+from bnkit.tables.header import Row
+from bnkit.tables.parsing import PARSERS
+from bnkit.tables.spellings import plain_texts
+
+TAIL_ROWS = 30
+_TOTAL = re.compile(
+    r"((grand |sub ?)?totals?( général| general| geral)?|totaal|totale|sum|suma|summe"
+    r"|gesamt\w*|insgesamt|razem|合计|总计|合計|總計|小计|小計) ?:?"
+)
+_NOTE = re.compile(
+    r"[*†©]|# |```|\(\d+ rows?|(sources?|notes?|quelle|fonte|fuente|[备備]?[注註]|\w*[来來]源) ?:"
+)
+
+
+def footer_start(block: Block, head: Sequence[Row]) -> int:
+    """The position of the first row of totals or notes that has only more of them below it."""
+    start = len(block.lines)
+    if block.cells.num_columns == 1:
+        return start
+    skipped = max(0, start - TAIL_ROWS)
+    tail = block.take(slice(skipped, None)).rows()
+    for position in range(len(tail) - 1, 0, -1):
+        row = tail[position]
+        if not row.filled:
+            break
+        above = [other for other in (*head, *tail) if other.line < row.line]
+        set_apart = row.line > tail[position - 1].line + 1
+        ragged = row.line in block.ragged
+        if _is_footer(row, above, set_apart, ragged) or _is_sum(
+            row, block.cells[: skipped + position]
+        ):
+            start = skipped + position
+        elif not ragged and len(row.filled) > 1:
+            break
+    return start
+
+
+def _is_footer(row: Row, above: Sequence[Row], set_apart: bool, ragged: bool) -> bool:
+    column = next(column for column, cell in enumerate(row.cells) if cell.strip())
+    label, *others = map(spelling, row.filled)
+    states = {spelling(other.cells[column]) for other in above if len(other.cells) > column}
+    if label in states:
+        return False
+    if _TOTAL.fullmatch(label):
+        return not any(re.search(r"[^\W\de]", cell) for cell in others)
+    if column or not any(map(str.isalpha, label)):
+        return label == "```"
+    prose = label.count(" ") > 1 or bool(re.search(r"\D:", label))
+    if others:
+        return ragged and (bool(_NOTE.match(label)) or (set_apart and prose))
+    return bool(_NOTE.match(label)) or prose or (set_apart and ragged)
+
+
+def _is_sum(row: Row, above: pa.Table) -> bool:
+    """Whether a row holds only its columns' sums, and leaves a gap that no row above does."""
+    columns = [(cell.strip(), column) for cell, column in zip(row.cells, above.columns)]
+    has_new_gap = any(not cell and not pc.any(pc.equal(c, "")).as_py() for cell, c in columns)
+    return has_new_gap and all(_sums_to(column, cell) for cell, column in columns if cell)
+
+
+def _sums_to(column: pa.ChunkedArray, cell: str) -> bool:
+    for parse in PARSERS["number"]:
+        if total := parse(plain_texts(pa.array([cell])))[0].as_py():
+            terms = np.asarray(parse(plain_texts(column.combine_chunks())).drop_null())
+            if np.count_nonzero(terms) > 2 and np.isclose(terms.sum(), total, rtol=1e-3, atol=0):
+                return True
+    return False
