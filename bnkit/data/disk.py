@@ -7,7 +7,7 @@ import weakref
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Generic
 
 import numpy as np
 
@@ -39,10 +39,25 @@ class OnDisk(Batches[Item]):
         return OnDisk([partial(apply, *arguments) for arguments in zip(self.makers, *others)])
 
     def kept(self) -> Batches[Item]:
-        return OnDisk(list(self.map(_Spool().put)))
+        spool = _Spool()
+        return OnDisk([_Kept(make, spool) for make in self.makers])
 
     def __iter__(self) -> Iterator[Item]:
         return in_parallel(lambda make: make(), self.makers)
+
+
+class _Kept(Generic[Item]):
+    """Makes its item in the first pass, and reads it back in the others."""
+
+    def __init__(self, make: Callable[[], Item], spool: "_Spool") -> None:
+        self._make = make
+        self._spool: _Spool | None = spool
+
+    def __call__(self) -> Item:
+        item = self._make()
+        if self._spool is not None:
+            self._make, self._spool = self._spool.put(item), None
+        return item
 
 
 class _Spool:

@@ -45,6 +45,14 @@ def recoded(codes: NDArray[Any], lookup: NDArray[Any]) -> NDArray[Any]:
     return result
 
 
+def as_bytes(integers: NDArray[Any]) -> Bytes | None:
+    """The integers in one byte each, if there are many and they all fit."""
+    if len(integers) < _WORTH_COMPILING:
+        return None
+    result = empty_bytes(len(integers))
+    return result if _narrow(_read_only(integers), result) else None
+
+
 def halved(codes: Bytes) -> Bytes | None:
     """The codes two to a byte, if there are many and each is from -1 to 14."""
     if not _is_long_bytes(codes):
@@ -64,7 +72,7 @@ def _is_long_bytes(codes: NDArray[Any]) -> bool:
     return len(codes) >= _WORTH_COMPILING and codes.dtype == np.int8 and codes.flags.c_contiguous
 
 
-def _read_only(codes: Bytes) -> Bytes:
+def _read_only(codes: NDArray[Any]) -> NDArray[Any]:
     """So that a kernel is compiled once, whether or not the array can be written."""
     view = codes.view()
     view.flags.writeable = False
@@ -84,6 +92,15 @@ def _count_states(codes: Bytes, counts: Ints) -> None:
 def _look_up(codes: Bytes, lookup: Bytes, result: Bytes) -> None:
     for row in range(codes.size):
         result[row] = lookup[np.uint8(codes[row])]
+
+
+@kernel
+def _narrow(integers: NDArray[Any], result: Bytes) -> bool:
+    fits = True
+    for row in range(integers.size):
+        result[row] = integers[row]
+        fits &= np.int8(integers[row]) == integers[row]
+    return fits
 
 
 @kernel

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from bnkit.kernels.codes import empty_bytes
+from bnkit.kernels.codes import as_bytes
 
 TEXT = pa.dictionary(pa.int32(), pa.string())
 DECLARED = {b"bnkit": b"declared"}  # marks a field whose dictionary is the file's list of states
@@ -63,27 +63,22 @@ def narrowed(column: pa.ChunkedArray) -> pa.ChunkedArray:
     """The column with its integers or text codes as narrow as they can be."""
     if pa.types.is_dictionary(column.type):
         cells = encoded(column)
-        codes = _holding(len(cells.dictionary), cells.indices)
-        return pa.chunked_array(
-            [pa.DictionaryArray.from_arrays(codes, cells.dictionary, safe=False)]
+        narrow = pa.DictionaryArray.from_arrays(
+            _narrow(cells.indices), cells.dictionary, safe=False
         )
-    if pa.types.is_integer(column.type):
-        largest = max(abs(end or 0) for end in pc.min_max(column).as_py().values())
-        return pa.chunked_array([_holding(largest, _whole(column))])
-    return column
+    elif pa.types.is_integer(column.type):
+        narrow = _narrow(column.chunk(0) if column.num_chunks == 1 else column.combine_chunks())
+    else:
+        return column
+    return pa.chunked_array([narrow])
 
 
-def _holding(largest: int, integers: pa.Array) -> pa.Array:
+def _narrow(integers: pa.Array) -> pa.Array:
+    if not integers.null_count and (small := as_bytes(integers.to_numpy())) is not None:
+        return pa.array(small)  # three times as fast as the rest
+    largest = max(abs(end or 0) for end in pc.min_max(integers).as_py().values())
     kind = np.min_scalar_type(-min(largest + 1, 2**63))
-    if integers.null_count:
-        return integers.cast(pa.from_numpy_dtype(kind), safe=False)
-    narrow = empty_bytes(len(integers) * kind.itemsize).view(kind)
-    narrow[:] = integers.to_numpy()  # five times as fast as Arrow's cast
-    return pa.array(narrow)
-
-
-def _whole(column: pa.ChunkedArray) -> pa.Array:
-    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+    return integers.cast(pa.from_numpy_dtype(kind), safe=False)
 
 
 def joined(pieces: Sequence[pa.Table]) -> pa.Table:

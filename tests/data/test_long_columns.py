@@ -1,5 +1,8 @@
 """The short cuts that only long columns take give the plain answers."""
 
+import tempfile
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -15,6 +18,7 @@ from bnkit.data.column import Column
 from bnkit.data.disk import OnDisk
 from bnkit.kernels.codes import halved, occurrences, recoded, restored
 from bnkit.tables import parquet
+from bnkit.tables.raw import narrowed
 from tests.oracles import random_tan, with_gaps
 
 LONG = 200_000
@@ -32,6 +36,14 @@ def test_sweeps_agree_with_numpy(states, extra, seed):
         assert np.array_equal(restored(halved(codes), len(codes)), codes)
     else:
         assert halved(codes) is None
+
+
+@pytest.mark.parametrize("kind", ["int64", "uint8", "uint32"])
+@pytest.mark.parametrize("last", [-128, -129, 127, 128, 256, 2**40, -(2**63)])
+def test_narrowing_loses_no_value(kind, last):
+    column = pa.chunked_array([np.append(np.arange(LONG) % 3, last).astype(kind)])
+    assert narrowed(column).cast(column.type).equals(column)
+    assert (narrowed(column).type == pa.int8()) == (-128 <= column[-1].as_py() < 128)
 
 
 @pytest.mark.parametrize("kind", ["int8", "uint8", "int64", "uint64"])
@@ -53,17 +65,17 @@ def test_small_integers_among_gaps_keep_their_values(kind, last):
 
 
 def test_a_spool_takes_half_a_byte_for_a_small_code_and_nothing_for_an_unchanged_one(monkeypatch):
-    files, create = [], disk.tempfile.TemporaryFile
-    monkeypatch.setattr(
-        disk.tempfile, "TemporaryFile", lambda **o: files.append(create(**o)) or files[-1]
-    )
+    files = [tempfile.TemporaryFile() for _ in range(3)]  # noqa: SIM115
+    supply = iter(files)
+    monkeypatch.setattr(disk, "tempfile", SimpleNamespace(TemporaryFile=lambda **_: next(supply)))
     pieces = list(np.random.default_rng(0).integers(-1, 9, (6, LONG), np.int8))
     first = OnDisk.of(pieces)
     same, changed = first.map(lambda codes: codes).kept(), first.map(np.negative).kept()
-    assert [round(file.seek(0, 2) / LONG) for file in files] == [3, 0, 6]
     del first
-    assert np.array_equal(list(same), pieces)
-    assert np.array_equal(list(changed), np.negative(pieces))
+    for _ in range(2):
+        assert np.array_equal(list(same), pieces)
+        assert np.array_equal(list(changed), np.negative(pieces))
+    assert [round(file.seek(0, 2) / LONG) for file in files] == [3, 0, 6]
 
 
 @pytest.mark.parametrize("gaps", [0, 0.1])
