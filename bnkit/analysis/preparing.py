@@ -57,7 +57,9 @@ def _with_every_class(rows: Ints, target: pd.Series) -> Ints:
     classes, codes = Column.of(target).coded()
     lacking = occurrences(codes, len(classes)) > 0
     lacking &= occurrences(codes[rows], len(classes)) == 0
-    others = np.flatnonzero(np.append(lacking, False)[codes] if lacking.any() else [])
+    if not lacking.any():
+        return rows
+    others = np.flatnonzero(np.append(lacking, False)[codes])
     return np.union1d(rows, others[np.unique(codes[others], return_index=True)[1]])
 
 

@@ -94,8 +94,7 @@ class BayesianNetworkClassifier(Predicting):
     def _fit_further(self, training: Training) -> None:
         before = self.predictor_
         self._learn(training, self._memory.joined(training.tables))
-        if before.offsets is not None and self.predictor_.offsets is not None:
-            self.predictor_ = blended(self.predictor_, before)
+        self.predictor_ = blended(self.predictor_, before)
 
     def _topology(self) -> Topology:
         topology: Topology = self.topology

@@ -105,11 +105,13 @@ class Column:
 
 def _small_integers(numbers: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]] | None:
     """Values and codes, if the numbers are so near to 0 that they are all but codes already."""
-    with np.errstate(invalid="ignore"):
-        codes = numbers.astype(np.int8, copy=False)
-    gaps = np.flatnonzero([] if codes is numbers else codes != numbers)
-    if not np.isnan(numbers[gaps]).all():
-        return None
+    codes, gaps = numbers, np.empty(0, np.intp)
+    if numbers.dtype != np.int8:
+        with np.errstate(invalid="ignore"):
+            codes = numbers.astype(np.int8)
+        gaps = np.flatnonzero(codes != numbers)
+        if not np.isnan(numbers[gaps]).all():
+            return None
     low, high = min(int(codes.min()), 0), max(int(codes.max()), 0)
     if high - low >= _FEW:
         return None

@@ -96,5 +96,5 @@ class _Spool:
         data.flags.writeable = False
         place = data.ctypes.data, size
         _ALREADY_STORED[place] = partial(self._read, start, written, size)
-        weakref.finalize(data, _ALREADY_STORED.pop, place)
+        weakref.finalize(data, _ALREADY_STORED.pop, place, None)  # empty ones share a place
         return data

@@ -102,7 +102,7 @@ def _prior(by_term: list[list[int]], offsets: Floats, rows: float) -> tuple[Floa
     for term, slots in enumerate(by_term):
         membership[slots, term] = 1
     centre = np.append(membership[:count].mean(axis=1), offsets)
-    spread = min(_SPREAD_AT_500_ROWS * np.sqrt(rows / 500 / len(by_term)), _MOST_SPREAD)
+    spread = min(_SPREAD_AT_500_ROWS * np.sqrt((rows or 1) / 500 / len(by_term)), _MOST_SPREAD)
     spreads = np.repeat([spread, _OFFSET_SPREAD], [count, len(offsets)])
     return centre, np.linalg.inv(
         np.diag(spreads**2) + _NETWORK_SPREAD**2 * membership @ membership.T
@@ -110,16 +110,13 @@ def _prior(by_term: list[list[int]], offsets: Floats, rows: float) -> tuple[Floa
 
 
 def blended(new: Predictor, old: Predictor) -> Predictor:
-    """Weights fitted on further rows, averaged by attribute with those fitted before.
-
-    Each counts by how much its rows could tell classes apart, so rows of one class count nothing.
-    """
-    if len(new.terms) != len(old.terms) or new.schema[0] != old.schema[0]:
+    """Weights fitted on further rows, averaged by attribute with those fitted before."""
+    if new.offsets is None or old.offsets is None or len(new.terms) != len(old.terms):
         return new
-    priors = [_logs(each.terms[0].network.cpts[0].values) for each in (new, old)]
-    overall, before = (_class_counts(each.terms[0].network) for each in (new, old))
-    parts = np.maximum([overall - before, before], 0) + 1e-12
-    evidence = parts.sum(axis=1) - (parts**2).sum(axis=1) / parts.sum(axis=1) + 1e-9
+    network, old_network = new.terms[0].network, old.terms[0].network
+    added = (0, len(network.schema[0].states) - len(old_network.schema[0].states))
+    before = np.pad(_class_counts(old_network), added)
+    evidence = [_contrast(_class_counts(network) - before), _contrast(before)]
 
     def mean(recent: Floats, earlier: Floats) -> Floats:
         return np.asarray(np.average([recent, earlier], 0, evidence))
@@ -128,8 +125,17 @@ def blended(new: Predictor, old: Predictor) -> Predictor:
         a.powered(mean(a.factor_exponents, b.factor_exponents))
         for a, b in zip(new.terms, old.terms)
     )
-    corrections = np.array([new.offsets, old.offsets]) - priors
-    return Predictor(tuple(terms), priors[0] + mean(*corrections))
+    # Offsets are averaged as corrections to the class shares. A new class had the usual one.
+    shares, old_shares = network.cpts[0].values, old_network.cpts[0].values
+    earlier = old.offsets - _logs(old_shares)
+    earlier = np.pad(earlier, added, constant_values=earlier @ old_shares)
+    return Predictor(tuple(terms), _logs(shares) + mean(new.offsets - _logs(shares), earlier))
+
+
+def _contrast(class_counts: Floats) -> float:
+    """How much rows can tell classes apart: their number times their Gini impurity, and never 0."""
+    rows = max(class_counts.sum(), 1e-9)
+    return float(max(rows - (class_counts**2).sum() / rows, 1e-9))
 
 
 def _derivatives(features: Features, theta: Floats, every: int, chunk: Chunk) -> Derivatives:

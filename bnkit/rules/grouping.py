@@ -37,9 +37,12 @@ def design_effects(found: Found, data: Transactions, groups: Batches[tuple[Block
     catalogue = data.catalogue
     base = catalogue.counts[found.consequents]
     cells = Measures(found.counts, found.covers, base, catalogue.total).cells
-    cells[(squares <= 0) | (cells <= 1e-13 * catalogue.total)] = np.inf  # empty, but for rounding
-    clustered, independent = (squares / cells**2).sum(axis=0), (1 / cells).sum(axis=0)
-    return np.asarray(np.max([*(squares / cells)[:2], clustered / independent], axis=0, initial=1))
+    # The antecedent's two cells come first. An empty one, but for rounding, adds nothing.
+    is_filled = (squares > 0) & (cells > 1e-13 * catalogue.total)
+    inverses = np.divide(1, cells, out=np.zeros_like(cells), where=is_filled)
+    by_cell = squares * inverses
+    of_odds_ratio = (by_cell * inverses).sum(axis=0) / inverses.sum(axis=0)
+    return np.asarray(np.max([by_cell[0], by_cell[1], of_odds_ratio], axis=0, initial=1))
 
 
 def _share(share: int, shares: int, piece: tuple[Block, Bits]) -> list[tuple[Chunk, Bits]]:
@@ -64,11 +67,10 @@ class _Squares:
         codes = np.concatenate([chunk.codes for chunk, _ in parts], axis=1)
         weights = np.concatenate([chunk.amounts for chunk, _ in parts])
         ids = np.concatenate([ids for _, ids in parts])
+        if self.has_target:
+            weights = weights * (codes[0] >= 0)
         order = np.argsort(ids)
-        ids, weights = (
-            ids[order],
-            (weights * (codes[0] >= 0) if self.has_target else weights)[order],
-        )
+        ids, weights = ids[order], weights[order]
         groups = np.cumsum((ids == 0) | (ids != np.roll(ids, 1)))
 
         used = np.union1d(found.antecedents[found.antecedents >= 0], found.consequents)

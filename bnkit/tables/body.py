@@ -19,7 +19,7 @@ def body_pieces(
 ) -> Iterator[pa.Table]:
     """The data rows as raw pieces. The last few are held back until the file is seen to end."""
     held_rows = TAIL_ROWS if footer_rows is None else footer_rows
-    held = block_of([], header)
+    held, repeats = block_of([], header), 0
     remarks = Remarks(header.notices)
     for block in blocks:
         if (ready := len(held.lines) - held_rows) > HEAD_ROWS:
@@ -27,9 +27,14 @@ def body_pieces(
             held = held.take(slice(ready, None))
         filled = block.without(repeat(""))
         data = filled.without(header.cells) if header.cells else filled
-        if data is not filled:
-            remarks += Remarks((f"Skipped the rows of {name} that repeat its header.",))
+        repeats += len(filled.lines) - len(data.lines)
         held = held.followed_by(data)
+    if repeats:
+        notice = (
+            f"Skipped {repeats:,} more cop{'ies' if repeats > 1 else 'y'} of the header in {name}; "
+            f"if that is wrong, set {option('header_row')}, to 0 for none."
+        )
+        remarks += Remarks((notice,))
     if footer_rows is None:
         start = footer_start(held, [row for row in head if row.line > header.last_line])
         for first in held.take(slice(start, start + 1)).rows():

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 
 import numpy as np
 import pyarrow as pa
@@ -14,6 +15,7 @@ from bnkit.tables.parsing import PARSERS
 from bnkit.tables.spellings import plain_texts
 
 TAIL_ROWS = 30
+_FEWEST_TERMS = 6  # fewer numbers may add up to the next by chance
 _TOTAL = re.compile(
     r"((grand |sub ?)?totals?( général| general| geral)?|totaal|totale|sum|suma|summe"
     r"|gesamt\w*|insgesamt|razem|合计|总计|合計|總計|小计|小計) ?:?"
@@ -65,14 +67,17 @@ def _is_footer(row: Row, above: Sequence[Row], set_apart: bool, ragged: bool) ->
 def _is_sum(row: Row, above: pa.Table) -> bool:
     """Whether a row holds only its columns' sums, and leaves a gap that no row above does."""
     columns = [(cell.strip(), column) for cell, column in zip(row.cells, above.columns)]
-    has_new_gap = any(not cell and not pc.any(pc.equal(c, "")).as_py() for cell, c in columns)
-    return has_new_gap and all(_sums_to(column, cell) for cell, column in columns if cell)
+    if all(cell or pc.any(pc.equal(column, "")).as_py() for cell, column in columns):
+        return False
+    terms = list(takewhile(bool, (_terms_of(cell, column) for cell, column in columns if cell)))
+    return len(terms) == len(row.filled) and sum(terms) >= _FEWEST_TERMS
 
 
-def _sums_to(column: pa.ChunkedArray, cell: str) -> bool:
+def _terms_of(cell: str, column: pa.ChunkedArray) -> int:
+    """How many numbers other than 0 the column has, if they add up to the cell; or else 0."""
     for parse in PARSERS["number"]:
         if total := parse(plain_texts(pa.array([cell])))[0].as_py():
             terms = np.asarray(parse(plain_texts(column.combine_chunks())).drop_null())
             if np.count_nonzero(terms) > 2 and np.isclose(terms.sum(), total, rtol=1e-3, atol=0):
-                return True
-    return False
+                return int(np.count_nonzero(terms))
+    return 0

@@ -64,7 +64,7 @@ def find_header(head: Sequence[Row], name: str, header_row: int | None) -> Heade
         last_line = below[0].line
         notices.append(f"Skipped the units on line {last_line} of {name}; {advice}.")
     named = max(column for column, cell in enumerate(header.cells) if cell.strip()) + 1
-    cells = () if is_like_data or len(header.filled) < 2 else header.cells
+    cells = () if header_row or is_like_data or len(header.filled) < 2 else header.cells
     return Header(names, named, last_line, tuple(notices), cells)
 
 
@@ -120,8 +120,9 @@ def _is_title(row: Row, following: Row, fullest: int) -> bool:
 def _looks_like_data(row: Row, below: Sequence[Row]) -> bool:
     if row.filled == [str(number) for number in range(len(row.filled))]:
         return False  # how pandas heads columns that have no names
-    if len(row.filled) > 1:  # files that were joined end to end repeat their header
-        below = [other for other in below if [*map(tidy, other.cells)] != [*map(tidy, row.cells)]]
+    unlike = [other for other in below if [*map(tidy, other.cells)] != [*map(tidy, row.cells)]]
+    if len(row.filled) > 1 and 4 * len(unlike) >= 3 * len(below):
+        below = unlike  # files that were joined end to end repeat their header now and then
     like_data = sum(
         is_figure(cell) or any(other.cells[column : column + 1] == [cell] for other in below)
         for column, cell in enumerate(row.cells)

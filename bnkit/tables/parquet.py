@@ -34,7 +34,7 @@ def parquet_pieces(
             readers = [_column_pieces(file, groups, schema, position) for position in kept]
             rows = sum(metadata.row_group(group).num_rows for group in groups)
             for _ in range(0, rows, _piece_rows(metadata)):
-                columns = list(in_parallel(next, readers))
+                columns = list(in_parallel(_next_piece, readers))
                 fields = [field.with_type(c.type) for field, c in zip(kept.values(), columns)]
                 yield remarks.added_to(pa.table(columns, schema=pa.schema(fields)))
     except pa.ArrowException as error:
@@ -88,7 +88,12 @@ def _column_pieces(
             chunks = []
     if chunks:
         yield narrowed(_simplified(pa.chunked_array(chunks)))
-    raise pa.ArrowInvalid(f"the column {name!r} ends too soon.")  # if more is asked of it
+
+
+def _next_piece(pieces: Iterator[pa.ChunkedArray]) -> pa.ChunkedArray:
+    for piece in pieces:
+        return piece
+    raise pa.ArrowInvalid("A column has fewer rows than its row group.")
 
 
 def _simplified(column: pa.ChunkedArray) -> pa.ChunkedArray:

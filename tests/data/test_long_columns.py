@@ -125,3 +125,10 @@ def test_parquet_reads_alike_however_its_row_groups_fall(
         plain = found.astype({"text": "str", "few": "str"}).set_axis(expected.columns, axis=1)
         pd.testing.assert_frame_equal(plain, expected, check_dtype=found is whole)
     whole.iloc[0, 2:] = 0  # and it is the user's to change
+
+
+def test_columns_of_nothing_can_be_spooled(tmp_path, monkeypatch):
+    monkeypatch.setattr(scanning, "IN_MEMORY_BYTES", 0)
+    nothing = pa.nulls(100, pa.string())
+    pq.write_table(pa.table([nothing, nothing, ["a", "b"] * 50], list("sty")), tmp_path / "t.pq")
+    assert bnkit.TAN().fit(tmp_path / "t.pq", "y").network_.query("y").tolist() == [0.5, 0.5]

@@ -253,3 +253,13 @@ def test_learned_weights_stay_calibrated_when_further_rows_come_class_by_class(k
         model.partial_fit(rows, "y")
     shares = table["y"].value_counts(normalize=True)[model.classes_]
     np.testing.assert_allclose(model.predict_proba(table).mean(axis=0), shares, atol=0.03)
+
+
+@pytest.mark.parametrize("kind", [bnkit.WeightedNaiveBayes, bnkit.AutoClassifier])
+@pytest.mark.parametrize("labels", [[], [None, None], ["unheard of"]])
+def test_a_few_odd_rows_leave_learned_weights_as_they_were(kind, labels):
+    table = random_tan(4, attributes=6, classes=3).sample(3000, 0)
+    X, model = table.drop(columns="y"), kind().fit(table, "y")
+    before = model.predict_proba(X)
+    model.partial_fit(X.head(len(labels)), labels)
+    assert np.abs(model.predict_proba(X)[:, :3] - before).mean() < 0.002

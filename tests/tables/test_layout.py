@@ -221,7 +221,7 @@ def test_text_is_read_alike_under_an_ascii_locale(tmp_path):
 @pytest.mark.parametrize("rows", [ROWS, ROWS * 100])
 @pytest.mark.parametrize("mark", ["", "\ufeff"])
 def test_files_joined_end_to_end_lose_their_later_headers(read, rows, mark):
-    with pytest.warns(BnkitWarning, match="repeat its header") as notices:
+    with pytest.warns(BnkitWarning, match="2 more copies of the header") as notices:
         table = read((mark + HEADER + rows) * 3)
     assert_frame_equal(table, read(HEADER + rows * 3))
     assert len(notices) == 1
@@ -232,13 +232,19 @@ def test_a_row_of_ticks_that_spell_the_header_is_data(read):
     assert len(read("Speed,Drink\nSpeed,\nSpeed,Drink\n,Drink\n")) == 3
 
 
-@pytest.mark.parametrize("sums", [",104,150.75", ",,150.8", ",104,", "\n,104,\nSource: made up"])
+def test_a_first_row_that_often_recurs_is_not_dropped(read):
+    with pytest.warns(BnkitWarning, match="looks like data"):
+        assert len(read("male,dry\n" + "female,wet\nmale,dry\n" * 20)) == 40
+    assert len(read(CLEAN * 2, header_row=1)) == 7
+
+
+@pytest.mark.parametrize("sums", [",208,301.5", ",,301.5", ",208,", "\n,208,\nSource: made up"])
 def test_sums_without_a_label_are_not_data(read, sums):
     with pytest.warns(BnkitWarning, match="totals or notes"):
-        assert_frame_equal(read(CLEAN + sums), read(CLEAN))
+        assert_frame_equal(read(CLEAN + ROWS + sums), read(CLEAN + ROWS))
 
 
-@pytest.mark.parametrize("last", [",103,150.75", ",104,60", "Day,104,150.75"])
+@pytest.mark.parametrize("last", [",103,150.75", ",104,60", ",104,", "Day,104,150.75"])
 def test_a_last_row_that_is_not_just_sums_is_data(read, last):
     assert len(read(CLEAN + last)) == 4
 
