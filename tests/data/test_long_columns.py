@@ -122,7 +122,7 @@ def test_parquet_reads_alike_however_its_row_groups_fall(
         whole, source = bnkit.read_table(path), bnkit.scan_table(path)
     expected = frame.drop(columns="a").astype({"gappy": float}).assign(last=rows / 2)
     for found in (whole, pd.concat(source.frames, ignore_index=True)):
-        plain = found.astype({"text": "str", "few": "str"}).set_axis(expected.columns, axis=1)
+        plain = found.set_axis(expected.columns, axis=1).astype(expected.dtypes[:2])
         pd.testing.assert_frame_equal(plain, expected, check_dtype=found is whole)
     whole.iloc[0, 2:] = 0  # and it is the user's to change
 
