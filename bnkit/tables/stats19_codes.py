@@ -52,6 +52,7 @@ def gap_codes(name: str) -> list[Label]:
     if name == "longitude":  # the line 1° west runs through England
         return []
     codes: list[Label] = [-1, "Data missing or out of range", "Unknown", "unknown (self reported)"]
+    codes += ["(1)", "1-"]  # -1, as a spreadsheet's formats for negatives save it
     return [*codes, 99] if name == "speed_limit" else codes
 
 

@@ -235,3 +235,13 @@ def test_a_doubtful_decimal_mark_is_asked_for(saved):
     with pytest.raises(BnkitError, match="decimal"):
         read_stats19(path)
     assert read_stats19(path, decimal=",")["engine_capacity_cc"].tolist() == [1248, 999]
+
+
+@pytest.mark.parametrize("minus_one", ["(1)", "1-"])
+def test_minus_one_is_a_gap_however_a_spreadsheet_wrote_it(saved, minus_one):
+    lines = f"collision_index,sex_of_driver,age_of_driver A,1,30 B,{minus_one},{minus_one}"
+    table = read_stats19(saved(lines))
+    assert (cells(table["sex_of_driver"]), cells(table["age_of_driver"])) == (
+        ["Male", None],
+        [30, None],
+    )
