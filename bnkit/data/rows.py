@@ -21,6 +21,11 @@ from bnkit.threads import in_parallel
 Result = TypeVar("Result")
 
 CHUNK_ROWS = 32_768  # fixed, so that sums do not depend on the number of threads
+_SMALL_CHUNK, _SMALL_RESULT = (
+    8192,
+    2**17,
+)  # rows with gaps are slow, so even a few are worth sharing
+_PEEK, _MERGED_CELLS = 4096, 2**24  # rows that show if merging pays; cells merged at once
 _WORTH_RECALLING = 500_000  # rows; fewer are counted again sooner than earlier counts are found
 
 
@@ -39,6 +44,18 @@ class Chunk:
     def where(self, keep: NDArray[Any]) -> "Chunk":
         weights = None if self.weights is None else self.weights[keep]
         return Chunk(self.codes.compress(keep, axis=1), weights)
+
+    def distinct(self) -> "Chunk":
+        """Each kind of row once, with its total weight. Kinds are told by a 64-bit hash."""
+        keys = np.zeros(self.codes.shape[1], np.int64)
+        factors = np.random.default_rng(0).integers(2**63, size=len(self.codes))
+        for codes, factor in zip(self.codes, factors):
+            keys += codes * factor
+        kinds, hashes = pd.factorize(keys)
+        examples = np.empty(len(hashes), np.intp)
+        examples[kinds] = np.arange(len(kinds))
+        weights = np.bincount(kinds, self.amounts).astype(float)
+        return Chunk(self.codes.take(examples, axis=1), weights)
 
 
 @dataclass(frozen=True)
@@ -67,6 +84,25 @@ class Block:
 
     def map(self, function: Callable[[Chunk], Result], most: int = CHUNK_ROWS) -> Iterator[Result]:
         return in_parallel(lambda rows: function(self.chunk(rows)), self.slices(most))
+
+    def transformed(self, function: Callable[[Chunk], Chunk], most: int = CHUNK_ROWS) -> "Block":
+        """The rows that `function` makes of each chunk."""
+        chunks = list(self.map(function, most))
+        codes = np.concatenate([chunk.codes for chunk in chunks], axis=1)
+        unweighted = all(chunk.weights is None for chunk in chunks)
+        weights = None if unweighted else np.concatenate([chunk.amounts for chunk in chunks])
+        return Block(list(codes), codes.shape[1], weights)
+
+    def for_inference(self) -> "Block":
+        """Just the rows with gaps, each kind once; or all, if that would leave nearly as many."""
+
+        def merged(chunk: Chunk) -> Chunk:
+            return chunk.where(chunk.codes.min(axis=0) < 0).distinct()
+
+        peeked = min(self.length, _PEEK)
+        if merged(self.chunk(slice(peeked))).codes.shape[1] >= 0.9 * peeked:
+            return self
+        return self.transformed(merged, max(CHUNK_ROWS, _MERGED_CELLS // len(self.columns)))
 
 
 @dataclass(frozen=True)
@@ -121,15 +157,16 @@ class Rows:
 
     def transformed(self, function: Callable[[Chunk], Chunk]) -> "Rows":
         """The rows that `function` makes of each chunk, kept for many passes."""
+        blocks = self.blocks.map(lambda block: block.transformed(function))
+        return Rows(self.variables, blocks.kept())
 
-        def rebuild(block: Block) -> Block:
-            chunks = list(block.map(function))
-            codes = np.concatenate([chunk.codes for chunk in chunks], axis=1)
-            unweighted = all(chunk.weights is None for chunk in chunks)
-            weights = None if unweighted else np.concatenate([chunk.amounts for chunk in chunks])
-            return Block(list(codes), codes.shape[1], weights)
+    def sum_over_gaps(self, function: Callable[[Chunk], Result], cells: int) -> Result:
+        """Like `sum`, for a function with that many cells to which complete rows add nothing."""
+        return self._gappy.sum(function, _SMALL_CHUNK if cells < _SMALL_RESULT else CHUNK_ROWS)
 
-        return Rows(self.variables, self.blocks.map(rebuild).kept())
+    @cached_property
+    def _gappy(self) -> "Rows":
+        return Rows(self.variables, self.blocks.map(Block.for_inference).kept())
 
     def to_frame(self) -> pd.DataFrame:
         """The labelled rows in memory, without their weights."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnkit.data.rows import CHUNK_ROWS, Chunk, Rows
+from bnkit.data.rows import Chunk, Rows
 from bnkit.errors import BnkitError
 from bnkit.inference.plan import Plan
 from bnkit.kernels.compiler import Floats
@@ -18,7 +18,6 @@ from bnkit.learning.smoothing import Smoothing
 from bnkit.network.network import BayesianNetwork, Support
 
 MAX_ITER, TOL = 500, 1e-7
-_SMALL_CHUNK = 8192  # rows; with small tables, even a few thousand are worth sharing among threads
 _ROUGH_ITER, _ROUGH_TOL = 50, 1e-4
 _RESTRUCTURE_AT = (1, 4, 16, 64)  # and whenever the tables have settled
 
@@ -102,8 +101,8 @@ class EM:
             logs, expected = plan.expect(tables, chunk.codes, chunk.amounts)
             return (logs * chunk.amounts).sum(), expected
 
-        most = _SMALL_CHUNK if len(counts) < _SMALL_CHUNK else CHUNK_ROWS
-        gap_nats, expected = self.rows.sum(expect, most) if self.rows.has_gaps.any() else (0.0, 0.0)
+        has_gaps = self.rows.has_gaps.any()
+        gap_nats, expected = self.rows.sum_over_gaps(expect, len(counts)) if has_gaps else (0, 0)
         objective = (
             gap_nats
             + _log_sum(support.counts + support.pseudo_counts, tables)

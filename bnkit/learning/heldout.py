@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from bnkit.data.known import KnownCounts
 from bnkit.data.rows import Block, Chunk, Rows
@@ -110,15 +109,6 @@ def with_runs_as_folds(rows: Rows) -> Rows:
 
 def _distinct_labelled(chunk: Chunk, sizes: Ints) -> Chunk:
     """The rows of known class, each once with its total weight, and with a gap as a last state."""
-    chunk = chunk.where(chunk.codes[0] >= 0)
-    keys = np.zeros(chunk.codes.shape[1], np.int64)  # a 64-bit hash of each row
-    for codes, factor in zip(
-        chunk.codes, np.random.default_rng(0).integers(2**63, size=len(sizes))
-    ):
-        keys += codes * factor
-    kinds, distinct = pd.factorize(keys)
-    examples = np.empty(len(distinct), np.intp)
-    examples[kinds] = np.arange(len(kinds))
-    codes = chunk.codes.take(examples, axis=1)
-    codes = np.where(codes < 0, sizes[:, None].astype(np.int16), codes)
-    return Chunk(codes, np.bincount(kinds, chunk.amounts).astype(float))
+    chunk = chunk.where(chunk.codes[0] >= 0).distinct()
+    codes = np.where(chunk.codes < 0, sizes[:, None].astype(np.int16), chunk.codes)
+    return Chunk(codes, chunk.weights)

@@ -1,7 +1,7 @@
 """What a topology gets to see of the data: labelled counts, information and scores."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -133,7 +133,8 @@ class Statistics:
     def count(self, layout: Families) -> Floats:
         counts, model, target = self.rows.count(layout), self.model, self._given
         if model is not None:
-            counts = counts + self.rows.sum(lambda chunk: _expect(model, chunk, layout, target))
+            expect = partial(_expect, model, layout, target)
+            counts = counts + self.rows.sum_over_gaps(expect, layout.cells)
         if sum(len(earlier) for _, earlier in self.counted) + len(counts) <= MOST_CELLS:
             self.counted.append((layout, counts))
         return counts
@@ -181,7 +182,7 @@ class Statistics:
         return np.array([(np.maximum(nats, 0) / np.maximum(rows, 1e-300)).round(_DECIMALS), rows])
 
 
-def _expect(model: BayesianNetwork, chunk: Chunk, layout: Families, target: list[int]) -> Floats:
+def _expect(model: BayesianNetwork, layout: Families, target: list[int], chunk: Chunk) -> Floats:
     """Expected counts where the rows have gaps in the families."""
     unlabelled = chunk.codes[target].min(axis=0, initial=0) < 0
     labelled = chunk.where(~unlabelled) if unlabelled.any() else chunk

@@ -16,6 +16,8 @@ from bnkit.data import disk, scanning
 from bnkit.data.batches import Batches
 from bnkit.data.column import Column
 from bnkit.data.disk import OnDisk
+from bnkit.data.rows import Block
+from bnkit.inference.plan import Plan
 from bnkit.kernels.codes import halved, occurrences, recoded, restored
 from bnkit.tables import parquet
 from bnkit.tables.raw import narrowed
@@ -132,3 +134,16 @@ def test_columns_of_nothing_can_be_spooled(tmp_path, monkeypatch):
     nothing = pa.nulls(100, pa.string())
     pq.write_table(pa.table([nothing, nothing, ["a", "b"] * 50], list("sty")), tmp_path / "t.pq")
     assert bnkit.TAN().fit(tmp_path / "t.pq", "y").network_.query("y").tolist() == [0.5, 0.5]
+
+
+def test_em_visits_each_kind_of_gappy_row_once_and_learns_the_same(monkeypatch):
+    table = with_gaps(random_tan(5, attributes=3).sample(20_000, 0), 0.2, 0)
+    weights = np.random.default_rng(0).random(20_000)
+    visited, expect = [], Plan.expect
+    monkeypatch.setattr(Plan, "expect", lambda *call: visited.append(len(call[3])) or expect(*call))
+    merged = bnkit.TAN().fit(table, "y", weights)
+    assert set(visited) == {len(table[table.isna().any(axis=1)].drop_duplicates())}
+    monkeypatch.setattr(Block, "for_inference", lambda block: block)
+    plain = bnkit.TAN().fit(table, "y", weights)
+    np.testing.assert_allclose(merged.history_, plain.history_, rtol=1e-12)
+    np.testing.assert_allclose(merged.network_.tables, plain.network_.tables, atol=1e-12)
