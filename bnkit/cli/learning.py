@@ -123,7 +123,7 @@ def rules(
         terminal.write([rules_csv(mined)], out)
     for label, row in mined.thresholds.iterrows():
         terminal.tell(
-            f"{label}: {row['rules']:,} rules at support {row['min_support']:.3g} "
+            f"{label}: {row['rules']:,.0f} rules at support {row['min_support']:.3g} "
             f"and confidence {row['min_confidence']:.3g}"
         )
 

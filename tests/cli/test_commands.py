@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -226,6 +227,7 @@ def test_rules_take_account_of_groups_in_a_table_read_in_pieces(run, monkeypatch
     pd.concat([crashes, crashes]).to_csv("vehicles.csv", index=False)
     line = "rules vehicles.csv --target collision_severity --max-length 1"
     whole = run(line).out
+    assert re.search(r"Slight: \d+ rules at", run(line).err)
     monkeypatch.setattr("bnkit.data.scanning.IN_MEMORY_BYTES", 0)
     assert run(line).out == whole
     assert pd.read_csv(io.StringIO(whole))["design_effect"].eq(2).all()
