@@ -14,6 +14,7 @@ from bnkit.analysis.identifiers import crash_numbers, find_crash_id, why_identif
 from bnkit.analysis.profiles import Profile
 from bnkit.errors import BnkitError
 from bnkit.labels import Lookup, listing, one_or_many, plain
+from bnkit.threads import in_parallel
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,7 +143,7 @@ def _outcome(target: pd.Series, counted: NDArray[np.bool_]) -> Outcome:
 
 def _profiles(table: pd.DataFrame) -> tuple[dict[str, Profile], dict[str, list[float]]]:
     """Each column's profile without its codes for "unknown", and those codes."""
-    columns = {name: Profile.of(table[name]) for name in table.columns}
+    columns = dict(zip(table.columns, in_parallel(Profile.of, (c for _, c in table.items()))))
     unknown = {name: codes for name, c in columns.items() if (codes := c.unknown_codes())}
     cleaned = {name: Profile.of(_without(table[name], codes)) for name, codes in unknown.items()}
     return columns | cleaned, unknown

@@ -57,8 +57,8 @@ class Profile:
     def crosstab(self, classes: Counts) -> Counts:
         """Rows by (value, class), with the gaps as a last value. Class -1 is not counted."""
         height, width = len(self.values) + 1, classes.max() + 2
-        cells = np.bincount(self.codes % height * width + classes + 1, minlength=height * width)
-        return cells.reshape(height, width)[:, 1:]
+        cells = np.bincount(self.codes * width + (classes + width + 1), minlength=height * width)
+        return np.roll(cells.reshape(height, width)[:, 1:], -1, axis=0)
 
     def as_classes(self) -> Counts:
         """Each row's value ranked by frequency, the rarest pooled to keep crosstabs small."""

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -31,10 +32,10 @@ def parquet_pieces(
         file = ParquetFile(stream.raw, metadata=metadata, read_dictionary=texts, pre_buffer=False)
         kept, remarks = _usable(schema)
         for groups in row_group_runs(metadata) if run is None else [run]:
-            readers = [_column_pieces(file, groups, schema, position) for position in kept]
-            rows = sum(metadata.row_group(group).num_rows for group in groups)
-            for _ in range(0, rows, _piece_rows(metadata)):
-                columns = list(in_parallel(_next_piece, readers))
+            readers = [_ColumnReader(file, groups, schema, position) for position in kept]
+            rows, most = sum(metadata.row_group(g).num_rows for g in groups), _piece_rows(metadata)
+            for left in range(rows, 0, -most):
+                columns = list(in_parallel(partial(_ColumnReader.piece, left=left), readers))
                 fields = [field.with_type(c.type) for field, c in zip(kept.values(), columns)]
                 yield remarks.added_to(pa.table(columns, schema=pa.schema(fields)))
     except pa.ArrowException as error:
@@ -74,26 +75,25 @@ def _usable(schema: pa.Schema) -> tuple[dict[int, pa.Field], Remarks]:
     return kept, Remarks(tuple(notices))
 
 
-def _column_pieces(
-    file: Any, groups: list[int], schema: pa.Schema, position: int
-) -> Iterator[pa.ChunkedArray]:
-    """One column's share of each piece. Read alone, it is narrowed while still in the cache."""
-    name, most = schema.field(position).name, _piece_rows(file.metadata)
-    namesakes_before = schema.get_all_field_indices(name).index(position)
-    chunks: list[pa.Array] = []
-    for batch in file.iter_batches(most, groups, [name], use_threads=False):
-        chunks.append(batch[batch.schema.get_all_field_indices(name)[namesakes_before]])
-        if sum(map(len, chunks)) == most:  # a batch ends early where a dictionary does
-            yield narrowed(_simplified(pa.chunked_array(chunks)))
-            chunks = []
-    if chunks:
-        yield narrowed(_simplified(pa.chunked_array(chunks)))
+class _ColumnReader:
+    """A column that is read alone can be narrowed while it is still in the cache."""
 
+    def __init__(self, file: Any, groups: list[int], schema: pa.Schema, position: int) -> None:
+        self._name, self._most = schema.field(position).name, _piece_rows(file.metadata)
+        self._namesakes_before = schema.get_all_field_indices(self._name).index(position)
+        self._batches = file.iter_batches(self._most, groups, [self._name], use_threads=False)
 
-def _next_piece(pieces: Iterator[pa.ChunkedArray]) -> pa.ChunkedArray:
-    for piece in pieces:
-        return piece
-    raise pa.ArrowInvalid("A column has fewer rows than its row group.")
+    def piece(self, left: int) -> pa.ChunkedArray:
+        """The column's part of the next piece, when that many rows are left."""
+        chunks: list[pa.Array] = []
+        while sum(map(len, chunks)) < min(left, self._most):  # a batch ends with its dictionary
+            if (batch := next(self._batches, None)) is None:
+                raise pa.ArrowInvalid(f"The column {self._name!r} ends too soon.")
+            namesakes = batch.schema.get_all_field_indices(self._name)
+            chunks.append(batch[namesakes[self._namesakes_before]])
+        if left <= self._most:
+            self._batches.close()  # so that the next column can reuse its memory
+        return narrowed(_simplified(pa.chunked_array(chunks)))
 
 
 def _simplified(column: pa.ChunkedArray) -> pa.ChunkedArray:

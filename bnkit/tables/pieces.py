@@ -19,7 +19,6 @@ from bnkit.tables.excel import excel_pieces
 from bnkit.tables.options import ReadOptions
 from bnkit.tables.parquet import parquet_pieces, row_group_runs
 from bnkit.tables.raw import joined, narrowed, union
-from bnkit.tables.text import SAMPLE_BYTES
 
 Reader = Callable[[io.BufferedReader, str, ReadOptions], Iterator[pa.Table]]
 Portion = tuple[Path, list[int] | None]
@@ -94,12 +93,12 @@ def _file_pieces(
     file: Path, options: ReadOptions, reader: Reader | None = None
 ) -> Iterator[pa.Table]:
     with explained("read", file), ExitStack() as stack:
-        stream: io.BufferedReader = io.BufferedReader(io.FileIO(file), SAMPLE_BYTES)
+        stream: io.BufferedReader = io.BufferedReader(io.FileIO(file))
         stack.enter_context(stream)
         try:
             if stream.peek().startswith(b"\x1f\x8b"):
                 unzipped = stack.enter_context(gzip.GzipFile(fileobj=stream))
-                stream = io.BufferedReader(unzipped, SAMPLE_BYTES)
+                stream = io.BufferedReader(unzipped)
             reader = reader or _reader(stream.peek(), _suffix(file))
             yield from reader(stream, str(file), options)
         except (EOFError, zlib.error) as error:

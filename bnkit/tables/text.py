@@ -20,6 +20,7 @@ def decoded(
     stream: io.BufferedReader, name: str, encoding: str | None
 ) -> Iterator[tuple[io.TextIOWrapper, Remarks]]:
     """The stream as text with plain line ends, and a notice if its encoding is a guess."""
+    stream = io.BufferedReader(stream, SAMPLE_BYTES)
     encoding, remarks = (encoding, Remarks()) if encoding else _detected(stream.peek(), name)
     try:
         text = io.TextIOWrapper(stream, encoding)
