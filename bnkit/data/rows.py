@@ -21,11 +21,10 @@ from bnkit.threads import in_parallel
 Result = TypeVar("Result")
 
 CHUNK_ROWS = 32_768  # fixed, so that sums do not depend on the number of threads
-_SMALL_CHUNK, _SMALL_RESULT = (
-    8192,
-    2**17,
-)  # rows with gaps are slow, so even a few are worth sharing
-_PEEK, _MERGED_CELLS = 4096, 2**24  # rows that show if merging pays; cells merged at once
+_SMALL_CHUNK = 8192  # rows with gaps are slow, so even a few thousand are worth sharing
+_SMALL_RESULT = 2**17  # cells; a larger result for each small chunk would cost more than that saves
+_PEEK = 4096  # rows that show whether merging equal ones pays
+_MERGED_CELLS = 2**24  # among which equal rows are sought at once
 _WORTH_RECALLING = 500_000  # rows; fewer are counted again sooner than earlier counts are found
 
 
