@@ -96,7 +96,7 @@ def test_an_unknown_suffix_lists_the_known_ones(tmp_path):
         bnkit.save(ROAD, tmp_path / "road.gz")
 
 
-@pytest.mark.parametrize("content", [b"plain", gzip.compress(b"network a { }" * 9)[:-9]])
+@pytest.mark.parametrize("content", [b"plain", gzip.compress(b"network a { }" * 9, mtime=0)[:-9]])
 def test_a_broken_gzip_file_is_named(read, content):
     with pytest.raises(BnkitError, match=r"network\.bif\.gz: It is not a whole gzip"):
         read(".bif.gz", content)
