@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from bnkit.analysis.column_names import SIGNED, words
 from bnkit.data.schema import MAX_WHOLE_STATES
+from bnkit.kernels.codes import occurrences
 
 Counts = NDArray[np.intp]
 
@@ -32,7 +33,7 @@ class Profile:
     @cached_property
     def sizes(self) -> Counts:
         """The number of rows that hold each value."""
-        return np.bincount(self.codes + 1, minlength=len(self.values) + 1)[1:]
+        return occurrences(self.codes, len(self.values))
 
     @cached_property
     def numbers(self) -> NDArray[np.float64]:

@@ -1,6 +1,6 @@
 """The classifiers as scikit-learn estimators, which is how the library offers them.
 
-The other modules do without scikit-learn, whose import would add a third to a command's start.
+The other modules do without scikit-learn, whose import would add 0.4 s to a command's start.
 """
 
 from typing import Any

@@ -78,10 +78,8 @@ def _check(nodes: tuple[Node, ...], edges: tuple[Edge, ...]) -> None:
             raise BnkitError(f"The node {node.id!r} is repeated, or lacks what its kind needs.")
         kinds[node.id] = node.kind
     for edge in edges:
-        if _ENDS.get(edge.kind) != (
-            kinds.get(edge.source),
-            kinds.get(edge.target),
-        ) or not _has_fields(edge):
+        ends = kinds.get(edge.source), kinds.get(edge.target)
+        if ends != _ENDS.get(edge.kind) or not _has_fields(edge):
             raise BnkitError(
                 f"The edge from {edge.source!r} to {edge.target!r} does not fit its kind."
             )

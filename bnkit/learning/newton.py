@@ -34,9 +34,8 @@ def minimise(
             step = _bounded_step(hessian, gradient, floor - theta)
             if -gradient @ step < 1e-11 * max(value, 1):
                 return np.maximum(theta + step, floor)
-            while (trial := penalised(theta + step))[0] > value * (
-                1 + 1e-12
-            ) + 1e-4 * gradient @ step:
+            allowed = value * (1 + 1e-12)  # for rounding
+            while (trial := penalised(theta + step))[0] > allowed + 1e-4 * gradient @ step:
                 step /= 2
             theta, (value, gradient, hessian) = np.maximum(theta + step, floor), trial
     return theta

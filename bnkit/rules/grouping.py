@@ -1,7 +1,6 @@
 """How much less a rule's rows tell because rows of one crash are not independent."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -30,15 +29,15 @@ def design_effects(found: Found, data: Transactions, groups: Batches[tuple[Block
     """
     size = data.rows.length * (_BYTES_PER_ROW + _BYTES_PER_CELL * len(data.rows.variables))
     shares = 1 + size // SHARE_BYTES
-    summing = _Squares(found, data.first_item, len(data.by_class), data.catalogue.has_target)
+    summing = partial(
+        _squares, found, data.first_item, len(data.by_class), data.catalogue.has_target
+    )
     squares = total(
         groups.summed(partial(_share, share, shares)).sum(summing) for share in range(shares)
     )
-    catalogue = data.catalogue
-    base = catalogue.counts[found.consequents]
-    cells = Measures(found.counts, found.covers, base, catalogue.total).cells
+    cells = Measures.of(found, data.catalogue).cells
     # The antecedent's two cells come first. An empty one, but for rounding, adds nothing.
-    is_filled = (squares > 0) & (cells > 1e-13 * catalogue.total)
+    is_filled = (squares > 0) & (cells > 1e-13 * data.catalogue.total)
     inverses = np.divide(1, cells, out=np.zeros_like(cells), where=is_filled)
     by_cell = squares * inverses
     of_odds_ratio = (by_cell * inverses).sum(axis=0) / inverses.sum(axis=0)
@@ -53,45 +52,40 @@ def _share(share: int, shares: int, piece: tuple[Block, Bits]) -> list[tuple[Chu
     return [(block.chunk(rows), ids[rows])]
 
 
-@dataclass(frozen=True)
-class _Squares:
+def _squares(
+    found: Found,
+    first_item: Ints,
+    items: int,
+    has_target: bool,
+    parts: Sequence[tuple[Chunk, Bits]],
+) -> Floats:
     """(4, rules): for each cell of a rule's table, the sum of its groups' squared weights."""
+    codes = np.concatenate([chunk.codes for chunk, _ in parts], axis=1)
+    weights = np.concatenate([chunk.amounts for chunk, _ in parts])
+    ids = np.concatenate([ids for _, ids in parts])
+    if has_target:
+        weights = weights * (codes[0] >= 0)
+    order = np.argsort(ids)
+    ids, weights = ids[order], weights[order]
+    groups = np.cumsum((ids == 0) | (ids != np.roll(ids, 1)))
 
-    found: Found
-    first_item: Ints
-    items: int
-    has_target: bool
+    used = np.union1d(found.antecedents[found.antecedents >= 0], found.consequents)
+    bitset_of = np.full(items + 1, -1)
+    bitset_of[used] = np.arange(len(used))
+    bits = empty_bitsets(len(used) + 1, -(-len(groups) // 64))
+    bits[:] = 0
+    itemsets.pack_items(codes, first_item, bitset_of, order.argsort(), bits)
+    bits[-1] = ~np.uint64(0)
 
-    def __call__(self, parts: Sequence[tuple[Chunk, Bits]]) -> Floats:
-        found = self.found
-        codes = np.concatenate([chunk.codes for chunk, _ in parts], axis=1)
-        weights = np.concatenate([chunk.amounts for chunk, _ in parts])
-        ids = np.concatenate([ids for _, ids in parts])
-        if self.has_target:
-            weights = weights * (codes[0] >= 0)
-        order = np.argsort(ids)
-        ids, weights = ids[order], weights[order]
-        groups = np.cumsum((ids == 0) | (ids != np.roll(ids, 1)))
-
-        used = np.union1d(found.antecedents[found.antecedents >= 0], found.consequents)
-        bitset_of = np.full(self.items + 1, -1)
-        bitset_of[used] = np.arange(len(used))
-        bits = empty_bitsets(len(used) + 1, -(-len(groups) // 64))
-        bits[:] = 0
-        itemsets.pack_items(codes, self.first_item, bitset_of, order.argsort(), bits)
-        bits[-1] = ~np.uint64(0)
-
-        squares = np.empty((4, len(found.counts)))
-        for consequent in np.unique(found.consequents):
-            own = np.flatnonzero(found.consequents == consequent)
-            has_it = np.unpackbits(
-                bits[bitset_of[consequent]].view(np.uint8), count=len(groups), bitorder="little"
-            )
-            antecedents = bitset_of[found.antecedents[own]].astype(np.int32)
-            squares[:, own] = _for_one_consequent(
-                bits, antecedents, weights * has_it, weights, groups
-            )
-        return squares
+    squares = np.empty((4, len(found.counts)))
+    for consequent in np.unique(found.consequents):
+        own = np.flatnonzero(found.consequents == consequent)
+        has_it = np.unpackbits(
+            bits[bitset_of[consequent]].view(np.uint8), count=len(groups), bitorder="little"
+        )
+        antecedents = bitset_of[found.antecedents[own]].astype(np.int32)
+        squares[:, own] = _for_one_consequent(bits, antecedents, weights * has_it, weights, groups)
+    return squares
 
 
 def _for_one_consequent(

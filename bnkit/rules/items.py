@@ -3,13 +3,14 @@
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
 
 from bnkit.data.batches import Batches, InMemory
 from bnkit.data.rows import Block, Rows
-from bnkit.data.schema import Schema
+from bnkit.data.schema import Schema, encode
 from bnkit.data.sources import Source
 from bnkit.data.table import row_weights
 from bnkit.data.variable import Variable
@@ -123,10 +124,11 @@ def read_transactions(
     with_ids = source.tables(causes, weights, leading)
     tables = with_ids if group is None else with_ids.map(lambda table: table.without(_GROUP))
     unused = set(source.names) - {target, *causes}
-    rows = schema.ignoring(unused).encode(tables, target)
+    variables = schema.ignoring(unused).learn(tables, target)
     if target is not None:
-        rows.variables[0].require_classes()
-    data, variables = Transactions.of_rows(rows, target is not None), rows.variables
+        variables[0].require_classes()
     if group is None:
-        return data, None
-    return data, with_ids.map(lambda t: (t.encode(variables), t.columns[_GROUP].hashes())).kept()
+        return Transactions.of_rows(encode(tables, variables), target is not None), None
+    grouped = with_ids.map(lambda t: (t.encode(variables), t.columns[_GROUP].hashes())).kept()
+    rows = Rows(variables, grouped.map(itemgetter(0)))
+    return Transactions.of_rows(rows, target is not None), grouped

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist
+from typing import Self
 
 import numpy as np
 
 from bnkit.kernels.compiler import Floats
 from bnkit.kernels.fisher import upper_tails
+from bnkit.kernels.itemsets import Found
 from bnkit.rules.items import Catalogue
 
 
@@ -18,6 +20,11 @@ class Measures:
     base: Floats  # rows with the consequent
     total: float
     design_effect: Floats | float = 1.0  # rows that are worth one independent row
+
+    @classmethod
+    def of(cls, found: Found, catalogue: Catalogue, design_effect: Floats | float = 1.0) -> Self:
+        base = catalogue.counts[found.consequents]
+        return cls(found.counts, found.covers, base, catalogue.total, design_effect)
 
     @property
     def support(self) -> Floats:

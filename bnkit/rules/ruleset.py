@@ -162,15 +162,7 @@ class RuleSet(Drawable):
 
     @cached_property
     def measures(self) -> Measures:
-        found, catalogue = self.found, self.catalogue
-        effects = self.extra.get("design_effect", 1.0)
-        return Measures(
-            found.counts,
-            found.covers,
-            catalogue.counts[found.consequents],
-            catalogue.total,
-            effects,
-        )
+        return Measures.of(self.found, self.catalogue, self.extra.get("design_effect", 1.0))
 
     @cached_property
     def lengths(self) -> Ints:

@@ -100,11 +100,9 @@ def _checked_search(saved: dict[str, Any], variables: tuple[Variable, ...]) -> d
         ),
     ]
     numbers += [point[key] for point in search["curve"] for key in ("threshold", "rules")]
-    is_whole = [own["class"] for own in search["thresholds"]] == classes and target in (
-        None,
-        variables[0].name,
-    )
-    if not (is_whole and min(numbers) >= 0 and saved["rows"] > 0):
+    has_classes = [own["class"] for own in search["thresholds"]] == classes
+    has_target = target in (None, variables[0].name)
+    if not (has_classes and has_target and min(numbers) >= 0 and saved["rows"] > 0):
         raise BnkitError("Its record of the search is incomplete.")
     return dict(search)
 

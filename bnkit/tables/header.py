@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from operator import ne
 from typing import NamedTuple
 
 from bnkit.errors import BnkitError
@@ -120,7 +121,12 @@ def _is_title(row: Row, following: Row, fullest: int) -> bool:
 def _looks_like_data(row: Row, below: Sequence[Row]) -> bool:
     if row.filled == [str(number) for number in range(len(row.filled))]:
         return False  # how pandas heads columns that have no names
-    unlike = [other for other in below if [*map(tidy, other.cells)] != [*map(tidy, row.cells)]]
+    names = list(map(tidy, row.cells))
+    unlike = [
+        other
+        for other in below
+        if len(other.cells) != len(names) or any(map(ne, map(tidy, other.cells), names))
+    ]
     if len(row.filled) > 1 and 4 * len(unlike) >= 3 * len(below):
         below = unlike  # files that were joined end to end repeat their header now and then
     like_data = sum(

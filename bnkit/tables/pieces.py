@@ -27,7 +27,7 @@ _FOLDER_SUFFIXES = {".csv", ".tsv", ".parquet", ".pq"}
 
 
 def raw_pieces(path: PathLike, options: ReadOptions) -> Iterator[pa.Table]:
-    """The data rows under `path`, in order, a few megabytes at a time and not yet typed.
+    """The data rows under `path`, in order, a piece at a time and not yet typed.
 
     A column that a folder's files spell in several ways takes its first spelling.
     """
@@ -79,7 +79,10 @@ def read_portion(names: list[str], options: ReadOptions, portion: Portion) -> pa
     """One raw piece, with its columns spelled as in `names`."""
     file, run = portion
     reader = None if run is None else partial(parquet_pieces, run=run)
-    whole = joined([_renamed(piece, names) for piece in _file_pieces(file, options, reader)])
+    pieces = [_renamed(piece, names) for piece in _file_pieces(file, options, reader)]
+    if len(pieces) == 1:  # joining would only widen it, to be narrowed again
+        return pieces[0]
+    whole = joined(pieces)
     columns = list(map(narrowed, whole.columns))
     fields = [field.with_type(column.type) for field, column in zip(whole.schema, columns)]
     return pa.table(columns, schema=pa.schema(fields, whole.schema.metadata))
