@@ -43,4 +43,6 @@ def ireland_brakes(data: Path) -> bnkit.BayesianNetwork:
 if __name__ == "__main__":
     for build in (west_yorkshire, south_australia, ireland_brakes):
         bnkit.save(build(Path(sys.argv[1])), HERE / f"{build.__name__}.json")
-    bnkit.save(bnkit.load(HERE / "west_yorkshire.json"), HERE.parent / "bnkit/west_yorkshire.json")
+    bnkit.save(
+        bnkit.load(HERE / "west_yorkshire.json"), HERE.parent / "bnkit/datasets/west_yorkshire.json"
+    )

@@ -41,7 +41,7 @@ def test_the_wheel_holds_the_package_alone_with_its_data(tmp_path):
     )
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         assert (
-            wheel.read("bnkit/west_yorkshire.json")
+            wheel.read("bnkit/datasets/west_yorkshire.json")
             == (ROOT / "models/west_yorkshire.json").read_bytes()
         )
         packed = {name for name in wheel.namelist() if ".dist-info/" not in name}

@@ -8,9 +8,10 @@ import numpy as np
 from bnkit.data.rows import Block
 from bnkit.data.variable import UNSEEN, Variable
 from bnkit.errors import BnkitError
-from bnkit.graph import model as graphs
+from bnkit.graph.model import Graph, overlay
+from bnkit.io.graphs import distribution_of, graph_of
 from bnkit.kernels.compiler import Floats, Ints
-from bnkit.network.distribution import Distribution, distribution_of
+from bnkit.network.distribution import Distribution
 from bnkit.rules.ruleset import RuleSet
 
 LARGE_ODDS_RATIO = 1.5
@@ -42,7 +43,7 @@ def compare_rules(rules: RuleSet, model: Any, alpha: float = 0.05) -> RuleSet:
     return compared.take(np.lexsort((-np.abs(gap), ~missed)))
 
 
-def combine(*things: Any) -> graphs.Graph:
+def combine(*things: Any) -> Graph:
     """Overlay networks, classifiers, rule sets and graphs in one Graph.
 
     Rules are compared with the first model, so the picture marks the interactions that it misses.
@@ -57,7 +58,7 @@ def combine(*things: Any) -> graphs.Graph:
 
     if not things:
         raise BnkitError("There is nothing to combine.")
-    return graphs.combine(*map(compared, things))
+    return overlay([graph_of(compared(thing)) for thing in things])
 
 
 def _posteriors(rules: RuleSet, network: Distribution) -> Floats:
@@ -78,7 +79,7 @@ def _posteriors(rules: RuleSet, network: Distribution) -> Floats:
         items = found.antecedents[rows[rule], slot]
         codes[position_of[items], rule] = state_of[items]
         parts = Block(list(codes), len(rows)).map(
-            lambda c: network.infer(c.codes, np.array([target])), 1024
+            lambda c: network.engine.infer(c.codes, np.array([target])), 1024
         )
         logs, beliefs = map(np.concatenate, zip(*parts))
         return np.where(

@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from bnkit.errors import BnkitError
+from bnkit.io.graphs import distribution_of
 from bnkit.kernels.compiler import Floats
-from bnkit.network.distribution import Distribution, distribution_of
 from bnkit.network.evidence import Evidence
+from bnkit.network.mixture import Model
 from bnkit.network.strength import credible_interval
 from bnkit.rules.ruleset import describe
 
@@ -86,14 +87,14 @@ def extreme_cases(
     return result
 
 
-def _network_and_target(model: Any, target: str | None) -> tuple[Distribution, str]:
+def _network_and_target(model: Any, target: str | None) -> tuple[Model, str]:
     network = distribution_of(model)
     if target is None and not hasattr(model, "classes_"):
         raise BnkitError("Name the target: only a classifier has one of its own.")
     return network, network.variables[0] if target is None else network.variable(target).name
 
 
-def _joints(network: Distribution, target: str) -> dict[str, Floats]:
+def _joints(network: Model, target: str) -> dict[str, Floats]:
     """P(class, state) for every other variable."""
     prior = network.query(target)
     joints = {

@@ -13,7 +13,7 @@ from bnkit.data.rows import Rows
 from bnkit.data.schema import Bins, Schema
 from bnkit.data.table import as_frame, require_columns
 from bnkit.kernels.compiler import Floats
-from bnkit.kernels.families import Families
+from bnkit.kernels.layout import TableLayout
 
 
 @dataclass(eq=False, repr=False)
@@ -76,7 +76,7 @@ class Screen(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
 
 def _associations(rows: Rows, variable: int, others: list[int]) -> Floats:
-    layout = Families.of([(variable, other) for other in others], rows.sizes)
+    layout = TableLayout.of([(variable, other) for other in others], rows.sizes)
     return np.array([cramers_v(table) for table in layout.tables(rows.count(layout))])
 
 

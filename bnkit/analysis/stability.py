@@ -11,7 +11,7 @@ from sklearn.base import clone
 from bnkit.data.sources import take_roles
 from bnkit.data.table import as_frame, numbered_groups, row_weights
 from bnkit.errors import BnkitError
-from bnkit.network.distribution import distribution_of
+from bnkit.io.graphs import distribution_of
 
 
 def arc_stability(

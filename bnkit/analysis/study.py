@@ -8,20 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bnkit.analysis.audit import Audit, audit
 from bnkit.analysis.evaluation import evaluate
-from bnkit.analysis.factors import single_factors
 from bnkit.analysis.interactions import combine, compare_rules
 from bnkit.analysis.metrics import Evaluation
+from bnkit.analysis.risk_factors import single_factors
 from bnkit.analysis.scenarios import influence
 from bnkit.analysis.screening import Screen
-from bnkit.classifiers.estimators import (
-    TAN,
-    AutoClassifier,
-    BayesianNetworkClassifier,
-    NaiveBayes,
-    WeightedNaiveBayes,
-)
+from bnkit.audit.audit import Audit, audit
+from bnkit.classifiers.auto import AutoClassifier
+from bnkit.classifiers.general import BayesianNetworkClassifier
+from bnkit.classifiers.presets import TAN, NaiveBayes, WeightedNaiveBayes
 from bnkit.data.table import as_frame
 from bnkit.graph.model import Graph
 from bnkit.rules.mining import mine_rules

@@ -10,18 +10,18 @@ from bnkit.classifiers.presets import Preset
 from bnkit.data.known import KnownCounts
 from bnkit.data.rows import Block, Rows
 from bnkit.data.schema import Missing, Schema
-from bnkit.kernels.families import Families
-from bnkit.learning.constraints import Constraints
-from bnkit.learning.em import EM
-from bnkit.learning.ensemble import varied_structures
+from bnkit.kernels.layout import TableLayout
 from bnkit.learning.fitting import plan_of
-from bnkit.learning.heldout import HeldOut, neighbours_are_related, with_runs_as_folds
-from bnkit.learning.memory import Memory, remembered
-from bnkit.learning.scoring import Score
-from bnkit.learning.smoothing import Smoothing
-from bnkit.learning.stacking import blended, stacked
-from bnkit.learning.statistics import Statistics
-from bnkit.learning.topologies import tan
+from bnkit.learning.parameters.em import EM
+from bnkit.learning.parameters.heldout import HeldOut, neighbours_are_related, with_runs_as_folds
+from bnkit.learning.parameters.memory import Memory, remembered
+from bnkit.learning.parameters.smoothing import Smoothing
+from bnkit.learning.parameters.stacking import blended, stacked
+from bnkit.learning.structure.constraints import Constraints
+from bnkit.learning.structure.ensemble import varied_structures
+from bnkit.learning.structure.scoring import Score
+from bnkit.learning.structure.statistics import Statistics
+from bnkit.learning.structure.topologies import tan
 from bnkit.network.network import plan_for
 from bnkit.network.predictor import Predictor, Term
 
@@ -130,7 +130,7 @@ def _telling_gaps(rows: Rows) -> list[str]:
     if not gappy:
         return []
     sizes = np.array([rows.sizes[0], *[2] * len(gappy)])
-    layout = Families.of([(0,), *((at, 0) for at in range(1, len(sizes)))], sizes)
+    layout = TableLayout.of([(0,), *((at, 0) for at in range(1, len(sizes)))], sizes)
 
     def count(block: Block) -> Any:
         flags = [block.columns[0], *(block.columns[at] < 0 for at in gappy)]

@@ -9,18 +9,29 @@ from bnkit.classifiers.predicting import Predicting
 from bnkit.data.rows import Rows
 from bnkit.data.schema import Bins, Missing, Schema, encode
 from bnkit.errors import BnkitError
-from bnkit.learning.constraints import Constraints
-from bnkit.learning.em import EM, MAX_ITER, TOL
 from bnkit.learning.fitting import Fit, fit_topology
-from bnkit.learning.heldout import HeldOut
-from bnkit.learning.memory import Memory
-from bnkit.learning.scoring import Score
-from bnkit.learning.smoothing import Smoothing
-from bnkit.learning.stacking import blended, stacked
-from bnkit.learning.topologies import Topology, naive_bayes
-from bnkit.learning.weights import ratio_weighted
+from bnkit.learning.parameters.em import EM, MAX_ITER, TOL
+from bnkit.learning.parameters.heldout import HeldOut
+from bnkit.learning.parameters.memory import Memory
+from bnkit.learning.parameters.smoothing import Smoothing
+from bnkit.learning.parameters.stacking import blended, stacked
+from bnkit.learning.parameters.weights import ratio_weighted
+from bnkit.learning.structure.constraints import Constraints
+from bnkit.learning.structure.scoring import Score
+from bnkit.learning.structure.topologies import Topology, naive_bayes
 from bnkit.network.building import Edges
 from bnkit.network.predictor import Predictor, Term
+
+
+class _ScoreParameter:
+    """`score` is both a parameter and scikit-learn's method: setting it stores the one, and
+    getting it gives the other."""
+
+    def __get__(self, model: Any, owner: type | None = None) -> Any:
+        return Predicting.score.__get__(model, owner)
+
+    def __set__(self, model: Any, value: Any) -> None:
+        vars(model)["score"] = value
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -88,6 +99,11 @@ class BayesianNetworkClassifier(Predicting):
         self._fit_further(replace(training, features=self._features, is_named=is_named))
         return self
 
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The parameters, as for any scikit-learn estimator."""
+        params: dict[str, Any] = super().get_params(deep)
+        return params | {"score": self._score_name()} if "score" in params else params
+
     def _fit(self, training: Training, classes: Any = None) -> None:
         self._learn(training, self._rows(training, self._schema(), classes))
 
@@ -146,3 +162,7 @@ class BayesianNetworkClassifier(Predicting):
         score = Score.named(self._score_name(), rows.weight)
         em = EM(rows, smoothing, self.max_iter, self.tol)
         return fit_topology(em, topology, names[0], score, constraints)
+
+
+# Set afterwards, or the dataclass would take it for the parameter's default.
+BayesianNetworkClassifier.score = _ScoreParameter()

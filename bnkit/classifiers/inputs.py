@@ -16,7 +16,7 @@ from bnkit.data.sources import Source
 from bnkit.data.table import Table
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError
-from bnkit.learning.heldout import FOLD
+from bnkit.learning.parameters.heldout import FOLD
 
 
 @dataclass(frozen=True)

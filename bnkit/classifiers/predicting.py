@@ -1,18 +1,20 @@
 """What every fitted classifier does with new rows."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import NotFittedError
 
 from bnkit.classifiers.decisions import cost_matrix
 from bnkit.data.rows import Block
 from bnkit.data.sources import Source
 from bnkit.data.table import Table, require_columns
 from bnkit.errors import BnkitError
-from bnkit.graph.model import Drawable, Graph
+from bnkit.graph.model import Drawable
 from bnkit.kernels.compiler import Floats
 from bnkit.network.evidence import require_possible_rows
 from bnkit.network.explanation import contributions
@@ -20,7 +22,11 @@ from bnkit.network.predictor import Predictor
 from bnkit.threads import in_parallel
 
 
-class Predicting(Drawable):
+class _NotFittedError(BnkitError, NotFittedError):  # type: ignore[misc]
+    pass
+
+
+class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Attributes, once fitted:
 
     classes_
@@ -32,7 +38,6 @@ class Predicting(Drawable):
     """
 
     costs: Any
-    _not_fitted: ClassVar[type[BnkitError]] = BnkitError
 
     def predict_proba(self, X: Any) -> Floats:
         """(rows, classes). Columns are matched by name, and gaps are summed out exactly."""
@@ -94,11 +99,21 @@ class Predicting(Drawable):
         table = pd.DataFrame(rows, columns=["attribute", "parents", "exponent"])
         return table.groupby(["attribute", "parents"], sort=False).sum().reset_index()
 
-    def to_graph(self) -> Graph:
-        from bnkit.classifiers.storage import classifier_graph
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
 
-        self._fitted()
-        return classifier_graph(self)
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        if not hasattr(self, "predictor_"):
+            return dict(super()._repr_mimebundle_(**options))
+        return {"text/plain": repr(self), "image/svg+xml": self._repr_svg_()}
+
+    @property
+    def _repr_html_(self) -> Any:
+        if hasattr(self, "predictor_"):
+            raise AttributeError("_repr_html_")  # a notebook would prefer it to the picture
+        return super()._repr_html_
 
     def _adopt(
         self, predictor: Predictor, features: list[str], is_named: bool, history: list[float]
@@ -117,7 +132,7 @@ class Predicting(Drawable):
 
     def _fitted(self) -> Predictor:
         if not hasattr(self, "predictor_"):
-            raise self._not_fitted(
+            raise _NotFittedError(
                 f"This {type(self).__name__} is not fitted yet; call `fit` first."
             )
         return self.predictor_

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from bnkit.classifiers.general import BayesianNetworkClassifier
-from bnkit.learning.topologies import Topology, aode, kdb, naive_bayes, tan
+from bnkit.learning.structure.topologies import Topology, aode, kdb, naive_bayes, tan
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

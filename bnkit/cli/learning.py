@@ -26,7 +26,7 @@ from bnkit.cli.options import (
 from bnkit.errors import BnkitError
 
 if TYPE_CHECKING:
-    from bnkit.analysis.audit import Audit
+    from bnkit.audit.audit import Audit
     from bnkit.data.sources import Source
 
 _MODELS = {
@@ -165,7 +165,7 @@ def _prepared(
     group: str | None,
     weight: str | None,
 ) -> "tuple[Source, Audit]":
-    from bnkit.analysis.preparing import prepared
+    from bnkit.audit.preparing import prepared
 
     source, found = prepared(source, target, keep or (), drop or (), group, weight)
     terminal.tell_audit(found.set_aside, found.notes)
@@ -173,18 +173,15 @@ def _prepared(
 
 
 def _classifier(model: str, alpha: float) -> Any:
-    from bnkit.classifiers.general import BayesianNetworkClassifier
-    from bnkit.classifiers.storage import KINDS
-
     if model.lower() in _MODELS:
-        return KINDS[_MODELS[model.lower()]](alpha=alpha)
+        return getattr(bnkit, _MODELS[model.lower()])(alpha=alpha)
     if ":" not in model:
         raise BnkitError(
             f"--model takes {', '.join(_MODELS)} or package.module:function, not {model!r}."
         )
     sys.path.append(os.curdir)
     try:
-        return BayesianNetworkClassifier(pkgutil.resolve_name(model), alpha=alpha)
+        return bnkit.BayesianNetworkClassifier(pkgutil.resolve_name(model), alpha=alpha)
     except (ImportError, AttributeError, ValueError) as error:
         raise BnkitError(f"Cannot load the topology {model}: {error}.") from error
 

@@ -36,7 +36,7 @@ def predict(
 
     from bnkit.tables.writing import csv_text
 
-    classifier = _load(model)
+    classifier = bnkit.load(model)
     if not hasattr(classifier, "predict_proba"):
         raise BnkitError(f"{model} holds no classifier; `bnkit fit` makes one.")
     if balanced:
@@ -69,9 +69,9 @@ def query(
     ] = None,
 ) -> None:
     """Print a variable's posterior given some evidence, from the unweighted network."""
-    from bnkit.network.distribution import distribution_of
+    from bnkit.io.graphs import distribution_of
 
-    network = distribution_of(_load(model))
+    network = distribution_of(bnkit.load(model))
     posterior = network.query(variable, _findings(evidence or [], network.variables))
     width = max(len(str(state)) for state in posterior.index)
     for state, probability in posterior.items():
@@ -91,9 +91,9 @@ def draw(
     ] = None,
 ) -> None:
     """Draw saved networks, classifiers and rules in one picture."""
-    from bnkit.network.distribution import distribution_of
+    from bnkit.io.graphs import distribution_of
 
-    things = [_load(path) for path in models]
+    things = [bnkit.load(path) for path in models]
     thing = things[0] if len(things) == 1 else bnkit.combine(*things)
     findings = _findings(evidence, distribution_of(thing).variables) if evidence else None
     bnkit.draw(thing, out, rules=rules, evidence=findings)
@@ -109,9 +109,9 @@ def convert(
     ] = False,
 ) -> None:
     """Convert between .json, .bif, .xmlbif, .net and .xdsl, or to .graphml."""
-    from bnkit.network.distribution import distribution_of
+    from bnkit.io.graphs import distribution_of
 
-    thing = _load(source)
+    thing = bnkit.load(source)
     bnkit.save(distribution_of(thing) if unweighted else thing, target)
 
 
@@ -121,13 +121,7 @@ def explore(
     browser: Annotated[bool, Option(help="Open the page in the browser.")] = True,
 ) -> None:
     """Open a live page: click a state, and watch the beliefs and rules respond."""
-    bnkit.explore(_load(model), port=port, open_browser=browser)
-
-
-def _load(path: Path) -> Any:
-    from bnkit.io.saving import load_plain
-
-    return load_plain(path)
+    bnkit.explore(bnkit.load(model), port=port, open_browser=browser)
 
 
 def _findings(typed: list[str], names: list[str]) -> dict[str, Any]:

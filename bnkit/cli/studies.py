@@ -19,7 +19,7 @@ Folder = Annotated[Path, Option(metavar="DIR", help="The folder for the report a
 
 def demo(out: Folder = Path("bnkit-demo")) -> None:
     """Run `analyze` on simulated crashes. It needs no file."""
-    from bnkit.analysis.demo import DEMO_NOTE, DEMO_TARGET
+    from bnkit.datasets.demo import DEMO_NOTE, DEMO_TARGET
 
     show(f"{DEMO_NOTE}\n")
     _publish(bnkit.analyze(bnkit.demo_table(), DEMO_TARGET), out, None, [DEMO_NOTE])

@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 
 from bnkit.kernels.compiler import Floats, Ints
-from bnkit.kernels.families import Families, Family
+from bnkit.kernels.layout import Family, TableLayout
 
 MOST_CELLS = 2**20  # worth keeping
 
@@ -14,16 +14,16 @@ MOST_CELLS = 2**20  # worth keeping
 class KnownCounts:
     """Tables of counts from rows that weigh `weight` in all."""
 
-    def __init__(self, weight: float, counted: Iterable[tuple[Families, Floats]] = ()) -> None:
+    def __init__(self, weight: float, counted: Iterable[tuple[TableLayout, Floats]] = ()) -> None:
         self._weight = weight
         self._counted = [(layout, counts, *layout.by_variable()) for layout, counts in counted]
 
-    def add(self, layout: Families, counts: Floats) -> None:
+    def add(self, layout: TableLayout, counts: Floats) -> None:
         """Keep a copy of these counts, if there is room."""
         if sum(len(earlier) for _, earlier, *_ in self._counted) + len(counts) <= MOST_CELLS:
             self._counted.append((layout, counts.copy(), *layout.by_variable()))
 
-    def counts(self, layout: Families) -> Floats | None:
+    def counts(self, layout: TableLayout) -> Floats | None:
         """The counts of a whole layout, if they are all known."""
         counts = np.empty(layout.cells)
         for position, family in enumerate(layout.families()):

@@ -15,7 +15,7 @@ from bnkit.data.known import KnownCounts
 from bnkit.data.variable import Variable
 from bnkit.kernels import counting
 from bnkit.kernels.compiler import Codes, Flags, Floats, Ints
-from bnkit.kernels.families import Families
+from bnkit.kernels.layout import TableLayout
 from bnkit.threads import in_parallel
 
 Result = TypeVar("Result")
@@ -37,7 +37,7 @@ class Chunk:
     def amounts(self) -> Floats:
         return np.ones(self.codes.shape[1]) if self.weights is None else self.weights
 
-    def count(self, layout: Families) -> Floats:
+    def count(self, layout: TableLayout) -> Floats:
         return counting.count(self.codes, self.weights, layout)
 
     def where(self, keep: NDArray[Any]) -> "Chunk":
@@ -140,7 +140,7 @@ class Rows:
     def sum(self, function: Callable[[Chunk], Result], most: int = CHUNK_ROWS) -> Result:
         return self.blocks.sum(lambda block: total(block.map(function, most)))
 
-    def count(self, layout: Families) -> Floats:
+    def count(self, layout: TableLayout) -> Floats:
         """The weight in each cell, from the rows that have no gap in its family."""
         recall = self.length >= _WORTH_RECALLING and not self.has_gaps.any()
         if recall and (known := self._known.counts(layout)) is not None:

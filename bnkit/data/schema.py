@@ -14,7 +14,7 @@ from bnkit.data.table import Table
 from bnkit.data.tally import LabelTally, NumberTally, Tally
 from bnkit.data.variable import BLANK, Variable
 from bnkit.errors import BnkitError
-from bnkit.kernels.families import Families
+from bnkit.kernels.layout import TableLayout
 from bnkit.labels import Lookup, natural_order, one_or_many
 
 MAX_WHOLE_STATES = 32  # whole numbers with more distinct values are binned
@@ -157,7 +157,7 @@ def _cuts(
         case ("mdl", None) if target is not None:
             fine = Variable(tally.name, tuple(range(len(values))), tuple(values[1:].tolist()))
             rows = encode(tables, [fine, target])
-            layout = Families.of([(0, 1)], rows.sizes)
+            layout = TableLayout.of([(0, 1)], rows.sizes)
             starts = binning.mdl_starts(layout.table(rows.count(layout), 0))
         case _ if np.ndim(choice) == 1 and np.asarray(choice).dtype.kind in "iuf":
             return tuple(sorted({float(cut) for cut in choice if np.isfinite(cut)}))

@@ -2,13 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from bnkit.errors import BnkitError, BnkitTypeError
+from bnkit.errors import BnkitError
 from bnkit.labels import Label
-
-if TYPE_CHECKING:
-    import networkx
 
 NodeKind = Literal["variable", "item", "rule"]
 EdgeKind = Literal["dependency", "antecedent", "consequent", "state-of", "co-occurrence"]
@@ -30,15 +27,8 @@ class Edge(NamedTuple):
 class Drawable:
     """Something that has a Graph, and so a picture in notebooks."""
 
-    def to_graph(self) -> "Graph":
-        raise NotImplementedError
-
-    def to_picture(self, rules: int) -> "Graph":
-        """Enough of the graph to draw, given that so many rules are shown for each consequent."""
-        return self.to_graph()
-
     def _repr_svg_(self) -> Any:
-        from bnkit.graph.rendering import draw
+        from bnkit.drawing.rendering import draw
 
         try:
             return draw(self).svg()
@@ -53,9 +43,6 @@ class Graph(Drawable):
     nodes: tuple[Node, ...]
     edges: tuple[Edge, ...]
     data: dict[str, Any] = field(default_factory=dict)
-
-    def to_graph(self) -> "Graph":
-        return self
 
     def nodes_of(self, kind: NodeKind) -> list[Node]:
         return [node for node in self.nodes if node.kind == kind]
@@ -75,25 +62,10 @@ def item_node(variable: str, state: Label, **data: Any) -> Node:
     return Node(f"{variable}={state!r}", "item", {"variable": variable, "state": state, **data})
 
 
-def graph_of(thing: Any) -> Graph:
-    return drawable(thing).to_graph()
-
-
-def drawable(thing: Any) -> Drawable:
-    if not isinstance(thing, Drawable):
-        raise BnkitTypeError(
-            f"Expected a network, a classifier, rules or a graph, not a {type(thing).__name__}."
-        )
-    return thing
-
-
-def combine(*things: Any) -> Graph:
-    """Overlay networks, classifiers, rule sets and graphs.
-
-    Variables join by name. Where two things describe the same node or edge, a model comes before
-    rules, and the first model before the others.
-    """
-    graphs = sorted(map(graph_of, things), key=lambda graph: "model" not in graph.data)
+def overlay(graphs: Iterable[Graph]) -> Graph:
+    """Variables join by name. Where two graphs describe the same node or edge, a model comes
+    before rules, and the first model before the others."""
+    graphs = sorted(graphs, key=lambda graph: "model" not in graph.data)
     data: dict[str, Any] = {}
     for graph in graphs:
         data = graph.data | data
@@ -107,14 +79,3 @@ def _first_of_each(keyed: Iterable[tuple[Any, Any]]) -> tuple[Any, ...]:
     for key, value in keyed:
         firsts.setdefault(key, value)
     return tuple(firsts.values())
-
-
-def to_networkx(thing: Any) -> "networkx.DiGraph":
-    """The thing's graph. Every node and edge has a `kind`, and a variable's id is its name."""
-    import networkx
-
-    graph = graph_of(thing)
-    result = networkx.DiGraph(**graph.data)
-    result.add_nodes_from((node.id, {"kind": node.kind, **node.data}) for node in graph.nodes)
-    result.add_edges_from((*edge[:2], {"kind": edge.kind, **edge.data}) for edge in graph.edges)
-    return result

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from itertools import combinations
 from math import prod
 
-from bnkit.kernels.families import Family
+from bnkit.kernels.layout import Family
 
 Neighbours = list[set[int]]
 Cost = Callable[[int, Neighbours, Sequence[int]], int]

@@ -14,7 +14,7 @@ from bnkit.inference.ordering import elimination_order
 from bnkit.kernels import entries, propagation
 from bnkit.kernels.compiler import Codes, Floats, Ints
 from bnkit.kernels.elimination import Structure, Workspace
-from bnkit.kernels.families import Families, Family
+from bnkit.kernels.layout import Family, TableLayout
 
 MAX_PLAN_CELLS = 2**26  # that one row may need, at 12 bytes each
 _FIRST_CAPACITY, _GROWTH = 2**14, 8
@@ -22,7 +22,7 @@ _NOTHING = np.empty(0)
 _NO_VARIABLES = np.empty(0, np.int64)
 
 
-class Plan:
+class EliminationPlan:
     """Exact inference on encoded rows.
 
     A row's probability has two parts. The families that it observes in full are plain lookups.
@@ -35,11 +35,11 @@ class Plan:
         """Family v belongs to variable v. The order is tuned for rows that have `observed`."""
         self.families = tuple(families)
         self._observed = observed
-        self.layout = Families.of(families, sizes)
+        self.layout = TableLayout.of(families, sizes)
         self._local = threading.local()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Plan, (self.families, self.layout.sizes)
+        return EliminationPlan, (self.families, self.layout.sizes)
 
     @cached_property
     def topological(self) -> Ints:
@@ -80,7 +80,7 @@ class Plan:
         return log_sums, counts
 
     def expect_families(
-        self, tables: Floats, codes: Codes, weights: Floats, layout: Families
+        self, tables: Floats, codes: Codes, weights: Floats, layout: TableLayout
     ) -> Floats:
         """The expected counts of any families, in the network or not."""
         counts = np.empty(layout.cells)

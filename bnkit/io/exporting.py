@@ -3,7 +3,7 @@
 from typing import Any
 
 from bnkit.errors import BnkitError
-from bnkit.graph.model import drawable
+from bnkit.io.graphs import require_drawable
 from bnkit.io.selector import with_selector
 from bnkit.network.mixture import Mixture
 from bnkit.network.network import BayesianNetwork
@@ -17,7 +17,8 @@ def network_of(thing: Any) -> BayesianNetwork:
         return with_selector(thing)
     if hasattr(thing, "predictor_"):
         return network_of(_unweighted(thing.predictor_))
-    kind = type(drawable(thing)).__name__
+    require_drawable(thing)
+    kind = type(thing).__name__
     if hasattr(thing, "fit"):
         raise BnkitError(f"This {kind} has no network yet; fit it first.")
     raise BnkitError(

@@ -7,7 +7,8 @@ from typing import Any
 
 import networkx
 
-from bnkit.graph.model import Edge, Graph, Node, graph_of, to_networkx
+from bnkit.graph.model import Edge, Graph, Node
+from bnkit.io.graphs import graph_of, to_networkx
 
 _NOT_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 

@@ -4,10 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 from bnkit.errors import BnkitError
-from bnkit.graph.json_format import graph_from_json, graph_to_json
-from bnkit.graph.model import Graph, graph_of
-from bnkit.network.storage import distribution_from
-from bnkit.rules.storage import rules_from
+from bnkit.graph.model import Graph
+from bnkit.io.graphs import graph_of
+from bnkit.io.json_format import graph_from_json, graph_to_json
+from bnkit.io.networks import distribution_from
+from bnkit.io.rules import rules_from
 
 
 def write_native(thing: Any) -> bytes:
@@ -28,7 +29,7 @@ def _restore(graph: Graph) -> Any:
         case "network":
             return distribution_from(graph)
         case "classifier":
-            from bnkit.classifiers.storage import classifier_from
+            from bnkit.io.classifiers import classifier_from
 
             return classifier_from(graph)
         case "rules":

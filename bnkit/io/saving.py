@@ -41,16 +41,6 @@ def save(thing: Any, path: PathLike) -> None:
 
 def load(path: PathLike) -> Any:
     """Read what `save` or another tool wrote. A file is data: loading it runs no code."""
-    thing = load_plain(path)
-    if not hasattr(thing, "predict_proba"):
-        return thing
-    from bnkit.classifiers.estimators import as_estimator
-
-    return as_estimator(thing)
-
-
-def load_plain(path: PathLike) -> Any:
-    """Like `load`, but a classifier is not made a scikit-learn estimator, which is quicker."""
     module, is_gzipped = _format_of(path)
     with explained("read", path), _naming("load", path):
         if module == "native":

@@ -3,7 +3,7 @@
 import numpy as np
 
 from bnkit.kernels.compiler import Bits, Codes, Flags, Floats, Indices, Ints, inlined, kernel
-from bnkit.kernels.families import Families, locate
+from bnkit.kernels.layout import TableLayout, locate
 from bnkit.kernels.vectors import count_common, count_two, intersect, matches
 
 # A bitset pass costs one AND per cell for every 64 rows, so it wins on small tables.
@@ -11,7 +11,7 @@ _BITSET_CELLS = 256
 _BITSET_ROWS = 512
 
 
-def count(codes: Codes, weights: Floats | None, layout: Families) -> Floats:
+def count(codes: Codes, weights: Floats | None, layout: TableLayout) -> Floats:
     rows = codes.shape[1]
     counts = np.zeros(layout.cells)
     use_bits = weights is None and rows >= _BITSET_ROWS
@@ -37,7 +37,7 @@ def empty_bitsets(count: int, words: int) -> Bits:
 
 @kernel
 def _count_rows(
-    codes: Codes, weights: Floats, layout: Families, done: Flags, cells: Indices, counts: Floats
+    codes: Codes, weights: Floats, layout: TableLayout, done: Flags, cells: Indices, counts: Floats
 ) -> None:
     for family in range(done.size):
         if not done[family]:
@@ -62,7 +62,7 @@ def _pack(states: Codes, bits: Bits) -> None:
 
 @kernel
 def _count_bitsets(
-    codes: Codes, layout: Families, chosen: Flags, first_bitset: Ints, bits: Bits, counts: Floats
+    codes: Codes, layout: TableLayout, chosen: Flags, first_bitset: Ints, bits: Bits, counts: Floats
 ) -> None:
     for variable in range(layout.sizes.size):
         _pack(codes[variable], bits[first_bitset[variable] : first_bitset[variable + 1]])
@@ -92,7 +92,7 @@ def _count_bitsets(
 
 
 @kernel
-def normalise(layout: Families, counts: Floats, tables: Floats) -> None:
+def normalise(layout: TableLayout, counts: Floats, tables: Floats) -> None:
     """Write P(child | parents). Rows with no count are uniform."""
     for family in range(layout.starts.size - 1):
         states = layout.sizes[layout.members[layout.starts[family + 1] - 1]]

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnkit.kernels.compiler import Floats, Ints, inlined, subroutine
-from bnkit.kernels.families import Families
+from bnkit.kernels.layout import TableLayout
 from bnkit.kernels.vectors import expect_short_loops
 
 GAP, BARREN = -1, -2  # a barren gap has nothing observed or wanted below it, so it sums to one
@@ -29,7 +29,7 @@ _MAX_WIDTH = 32  # more variables than any table that fits in memory has
 
 
 class Structure(NamedTuple):
-    layout: Families  # family v is the CPT of variable v
+    layout: TableLayout  # family v is the CPT of variable v
     touching_starts: Ints
     touching: Ints  # the families that each variable is in
     order: Ints  # of elimination
@@ -70,7 +70,9 @@ class Workspace(NamedTuple):
 
 
 @inlined
-def restrict(net: Structure, work: Workspace, layout: Families, family: int, operand: int) -> int:
+def restrict(
+    net: Structure, work: Workspace, layout: TableLayout, family: int, operand: int
+) -> int:
     """Make `operand` the slice of a family's table that the row leaves open.
 
     Returns the family's first gap in elimination order.

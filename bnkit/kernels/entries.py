@@ -3,7 +3,7 @@
 import numpy as np
 
 from bnkit.kernels.compiler import Codes, Floats, Indices, Ints, kernel
-from bnkit.kernels.families import Families, locate
+from bnkit.kernels.layout import TableLayout, locate
 from bnkit.kernels.vectors import LANES, add_lanes
 
 _BLOCK = 512  # rows whose sums stay in the first-level cache
@@ -17,7 +17,7 @@ def in_lanes(entries: Floats) -> Floats:
     return padded
 
 
-def sum_entries(codes: Codes, layout: Families, entries: Floats) -> Floats:
+def sum_entries(codes: Codes, layout: TableLayout, entries: Floats) -> Floats:
     """(rows, lanes): each row's sum of entries over the families in which it has no gap."""
     sums = np.zeros((codes.shape[1], entries.shape[1]))
     _sum_entries(codes, layout, entries, np.empty(_BLOCK, np.int32), sums)
@@ -26,7 +26,7 @@ def sum_entries(codes: Codes, layout: Families, entries: Floats) -> Floats:
 
 @kernel
 def _sum_entries(
-    codes: Codes, layout: Families, entries: Floats, scratch: Indices, sums: Floats
+    codes: Codes, layout: TableLayout, entries: Floats, scratch: Indices, sums: Floats
 ) -> None:
     rows, width = sums.shape
     for first in range(0, rows, _BLOCK):
@@ -62,7 +62,12 @@ def softmax(scores: Floats, order: Ints, probabilities: Floats) -> bool:
 
 @kernel
 def draw_states(
-    layout: Families, cumulative: Floats, variable: int, draws: Floats, cells: Indices, codes: Codes
+    layout: TableLayout,
+    cumulative: Floats,
+    variable: int,
+    draws: Floats,
+    cells: Indices,
+    codes: Codes,
 ) -> None:
     """Turn uniform draws into a variable's states, given its parents. It must hold 0 on entry."""
     locate(codes, layout, variable, 0, cells)

@@ -16,7 +16,7 @@ from bnkit.kernels.elimination import (
     eliminate,
     restrict,
 )
-from bnkit.kernels.families import Families
+from bnkit.kernels.layout import TableLayout
 from bnkit.kernels.vectors import expect_short_loops
 
 # numba compiles a subroutine again for each literal argument, but not for these.
@@ -134,7 +134,7 @@ def _gaps_are_independent(solved: Workspace, probe: int) -> bool:
 @kernel
 def expect_families(
     net: Structure, solved: Workspace, work: Workspace, tables: Floats, codes: Codes,
-    weights: Floats, layout: Families, touching_starts: Ints, touching: Ints, counts: Floats,
+    weights: Floats, layout: TableLayout, touching_starts: Ints, touching: Ints, counts: Floats,
 ) -> bool:  # fmt: skip
     """Add the expected counts of any families, in the network or not, that a gap falls in."""
     expect_short_loops()

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from bnkit.kernels.compiler import Floats, inlined, kernel
-from bnkit.kernels.families import Families
+from bnkit.kernels.layout import TableLayout
 
 
 @inlined
@@ -14,7 +14,7 @@ def _n_log_n(count: float) -> float:
 
 
 @kernel
-def shared_information(layout: Families, counts: Floats, nats: Floats, totals: Floats) -> None:
+def shared_information(layout: TableLayout, counts: Floats, nats: Floats, totals: Floats) -> None:
     """For each family, its total count, and that times the mutual information of its last two
     members given the others."""
     for family in range(nats.size):
@@ -40,7 +40,9 @@ def shared_information(layout: Families, counts: Floats, nats: Floats, totals: F
 
 
 @kernel
-def family_likelihoods(layout: Families, counts: Floats, prior_rows: float, nats: Floats) -> None:
+def family_likelihoods(
+    layout: TableLayout, counts: Floats, prior_rows: float, nats: Floats
+) -> None:
     """For each family, the child's log-likelihood given its parents: the maximum or, with
     `prior_rows` spread evenly over the cells, the marginal (BDeu)."""
     for family in range(nats.size):

@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bnkit.kernels.compiler import Codes, Floats, Indices, Ints, inlined, kernel
-from bnkit.kernels.families import Families, locate
+from bnkit.kernels.layout import TableLayout, locate
 
 
 class Features(NamedTuple):
     """Factor f gives a row the log-probability own[cell, class] under the row's own class, and
     other[cell, c] under each other class c. Its exponent is theta[slots[f]]."""
 
-    layout: Families
+    layout: TableLayout
     own: Floats
     other: Floats
     slots: Ints

@@ -5,16 +5,16 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from bnkit.errors import BnkitTypeError
-from bnkit.inference.plan import Plan
+from bnkit.inference.plan import EliminationPlan
 from bnkit.kernels.compiler import Floats
-from bnkit.kernels.families import Families
+from bnkit.kernels.layout import TableLayout
 from bnkit.labels import one_or_many
-from bnkit.learning.constraints import Constraints
-from bnkit.learning.em import EM
-from bnkit.learning.ensemble import small_clique_graph
-from bnkit.learning.scoring import Score
-from bnkit.learning.statistics import Statistics
-from bnkit.learning.topologies import Topology
+from bnkit.learning.parameters.em import EM
+from bnkit.learning.structure.constraints import Constraints
+from bnkit.learning.structure.ensemble import small_clique_graph
+from bnkit.learning.structure.scoring import Score
+from bnkit.learning.structure.statistics import Statistics
+from bnkit.learning.structure.topologies import Topology
 from bnkit.network.building import parents_of
 from bnkit.network.network import BayesianNetwork, plan_for
 
@@ -22,7 +22,7 @@ from bnkit.network.network import BayesianNetwork, plan_for
 class Fit(NamedTuple):
     networks: list[BayesianNetwork]
     history: list[float]
-    counted: list[tuple[Families, Floats]]  # the final counts, and what the topology last saw
+    counted: list[tuple[TableLayout, Floats]]  # the final counts, and what the topology last saw
 
 
 def fit_topology(
@@ -31,7 +31,9 @@ def fit_topology(
     """With gaps, the topology is asked again from expected counts until nothing better comes."""
     statistics = Statistics(em.rows, target, score, constraints)
 
-    def propose(model: BayesianNetwork) -> tuple[Sequence[Plan], Callable[[Plan], Floats]]:
+    def propose(
+        model: BayesianNetwork,
+    ) -> tuple[Sequence[EliminationPlan], Callable[[EliminationPlan], Floats]]:
         nonlocal statistics
         statistics = Statistics(em.rows, target, score, constraints, model)
         return _plans(topology, statistics), lambda plan: statistics.count(plan.layout)
@@ -49,7 +51,7 @@ def fit_topology(
     return Fit([estimate.network for estimate in estimates], history, counted)
 
 
-def _plans(topology: Topology, statistics: Statistics) -> list[Plan]:
+def _plans(topology: Topology, statistics: Statistics) -> list[EliminationPlan]:
     if not callable(topology):
         raise BnkitTypeError(f"A topology is a function of the statistics, not {topology!r}.")
     answer: Any = topology(statistics)
@@ -61,7 +63,7 @@ def _plans(topology: Topology, statistics: Statistics) -> list[Plan]:
     return [plan_of(member, statistics) for member in members]
 
 
-def plan_of(chosen: Mapping[str, Any], statistics: Statistics) -> Plan:
+def plan_of(chosen: Mapping[str, Any], statistics: Statistics) -> EliminationPlan:
     target = statistics.target
     arcs = [] if target is None else [(target, child) for child in statistics.attributes]
     for child, own in chosen.items():

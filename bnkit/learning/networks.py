@@ -9,13 +9,13 @@ from bnkit.data.schema import Bins, Missing, Schema, encode
 from bnkit.data.sources import Source
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError
-from bnkit.learning.constraints import Constraints
-from bnkit.learning.em import EM, MAX_ITER, TOL
 from bnkit.learning.fitting import fit_topology
-from bnkit.learning.pc import pc
-from bnkit.learning.scoring import Score
-from bnkit.learning.search import hill_climb
-from bnkit.learning.smoothing import Smoothing
+from bnkit.learning.parameters.em import EM, MAX_ITER, TOL
+from bnkit.learning.parameters.smoothing import Smoothing
+from bnkit.learning.structure.constraints import Constraints
+from bnkit.learning.structure.pc import pc
+from bnkit.learning.structure.scoring import Score
+from bnkit.learning.structure.search import hill_climb
 from bnkit.network.building import Edges, parents_of
 from bnkit.network.network import BayesianNetwork, plan_for
 

@@ -1,9 +1,8 @@
 """The questions that any joint distribution answers, in labels."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,54 +11,27 @@ from bnkit.data.rows import Block, Chunk
 from bnkit.data.table import Table, as_frame
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError, ImpossibleEvidenceError
-from bnkit.graph.model import Drawable, Graph, graph_of
+from bnkit.graph.model import Drawable
+from bnkit.inference.engine import Engine
 from bnkit.kernels.compiler import Codes, Floats, Ints
 from bnkit.labels import Label, Lookup
 from bnkit.network.cpt import product_index
 from bnkit.network.evidence import (
     Evidence,
-    is_soft,
-    likelihood_of,
+    conditioned,
     require_possible,
     require_possible_rows,
 )
 from bnkit.threads import in_parallel
 
-if TYPE_CHECKING:
-    from bnkit.network.network import BayesianNetwork
-
 _SAMPLE_ROWS = 16_384  # drawn from one seed
 
 
-class Distribution(Drawable, ABC):
+class Distribution(Drawable):
     """A distribution over the variables of `schema`: a network, or a mixture of networks."""
 
     schema: tuple[Variable, ...]
-
-    @property
-    @abstractmethod
-    def members(self) -> "tuple[BayesianNetwork, ...]":
-        """The equally likely networks that it is made of."""
-
-    @abstractmethod
-    def infer(self, codes: Codes, wanted: Ints) -> tuple[Floats, Floats]:
-        """Each row's log probability, and the marginals of `wanted` side by side."""
-
-    @abstractmethod
-    def joint(self, codes: Codes, wanted: Sequence[int]) -> tuple[float, Floats]:
-        """One row's log probability, and the joint posterior of `wanted`."""
-
-    @abstractmethod
-    def complete(self, codes: Codes) -> Codes:
-        """The rows with their gaps set to the most probable joint state."""
-
-    @abstractmethod
-    def simulate(self, fixed: Codes, rows: int, rng: np.random.Generator) -> tuple[Codes, Floats]:
-        """Rows drawn with the `fixed` states held, and those states' log likelihood in each."""
-
-    @abstractmethod
-    def with_readings(self, likelihoods: Mapping[int, Floats]) -> Self:
-        """A copy with a new child of each of these variables, whose state 0 has that likelihood."""
+    engine: Engine  # answers the same questions in codes
 
     @property
     def variables(self) -> list[str]:
@@ -80,7 +52,9 @@ class Distribution(Drawable, ABC):
 
     def parents(self, name: str) -> list[str]:
         child = self.position(name)
-        parents = (parent for member in self.members for parent in member.plan.families[child][:-1])
+        parents = (
+            parent for own in self.engine.members for parent in own.plan.families[child][:-1]
+        )
         return [self.schema[parent].name for parent in dict.fromkeys(parents)]
 
     def query(
@@ -88,19 +62,19 @@ class Distribution(Drawable, ABC):
     ) -> "pd.Series[float]":
         """The posterior of a variable, or the joint posterior of a list of them."""
         wanted = self._positions(variables)
-        model, codes = self.observe(evidence)
+        engine, codes = self._observe(evidence)
         if len(wanted) == 1:
-            (log_probability,), (posterior,) = model.infer(codes, wanted)
+            (log_probability,), (posterior,) = engine.infer(codes, wanted)
         else:
-            log_probability, posterior = model.joint(codes, wanted.tolist())
+            log_probability, posterior = engine.joint(codes, wanted.tolist())
         require_possible(log_probability, evidence)
         index = product_index(tuple(self.schema[position] for position in wanted))
         return pd.Series(posterior.ravel(), index, name="probability", copy=False)
 
     def beliefs(self, evidence: Evidence | None = None) -> "dict[str, pd.Series[float]]":
         """The posterior of every variable."""
-        model, codes = self.observe(evidence)
-        (log_probability,), (posteriors,) = model.infer(codes, self._positions(None))
+        engine, codes = self._observe(evidence)
+        (log_probability,), (posteriors,) = engine.infer(codes, self._positions(None))
         require_possible(log_probability, evidence)
         parts = np.split(posteriors, np.cumsum([len(variable.states) for variable in self.schema]))
         return {
@@ -110,9 +84,9 @@ class Distribution(Drawable, ABC):
 
     def most_probable(self, evidence: Evidence | None = None) -> dict[str, Label]:
         """The most probable explanation: the best joint state of all the variables."""
-        model, codes = self.observe(evidence)
-        filled = model.complete(codes)
-        require_possible(model.infer(filled, self._positions([]))[0][0], evidence)
+        engine, codes = self._observe(evidence)
+        filled = engine.complete(codes)
+        require_possible(engine.infer(filled)[0][0], evidence)
         return {v.name: v.states[state] for v, state in zip(self.schema, filled[:, 0])}
 
     def estimate(
@@ -126,9 +100,9 @@ class Distribution(Drawable, ABC):
         """A posterior by likelihood weighting, with its standard error, for networks too dense for
         `query`. `attrs["effective_samples"]` says how many samples it really rests on."""
         position = self.position(variable)
-        model, fixed = self.observe(evidence)
-        draws = model._draw(
-            fixed, samples, seed, lambda codes, logs: (codes[position].copy(), logs)
+        engine, fixed = self._observe(evidence)
+        draws = _draw(
+            engine, fixed, samples, seed, lambda codes, logs: (codes[position].copy(), logs)
         )
         states, logs = map(np.concatenate, zip(*draws))
         if logs.max(initial=-np.inf) == -np.inf:
@@ -148,7 +122,9 @@ class Distribution(Drawable, ABC):
     ) -> dict[str, pd.DataFrame]:
         """For each variable, a frame with its posterior given each row of the table."""
         frame, wanted = as_frame(table), self._positions(variables)
-        results = self._encode(frame).map(lambda chunk: self.infer(chunk.codes, wanted), 1024)
+        results = self._encode(frame).map(
+            lambda chunk: self.engine.infer(chunk.codes, wanted), 1024
+        )
         logs, beliefs = map(np.concatenate, zip(*results))
         require_possible_rows(logs, frame.index)
         chosen = [self.schema[position] for position in wanted]
@@ -162,7 +138,7 @@ class Distribution(Drawable, ABC):
         """The table's total log probability, in nats. Gaps and absent columns are summed out."""
 
         def total(chunk: Chunk) -> float:
-            return float((self.infer(chunk.codes, self._positions([]))[0] * chunk.amounts).sum())
+            return float((self.engine.infer(chunk.codes)[0] * chunk.amounts).sum())
 
         return sum(self._encode(as_frame(table), sample_weight).map(total))
 
@@ -174,8 +150,8 @@ class Distribution(Drawable, ABC):
         frame = as_frame(table)
 
         def fill(chunk: Chunk) -> tuple[Codes, Floats]:
-            filled = self.complete(chunk.codes)
-            return filled, self.infer(filled, self._positions([]))[0]
+            filled = self.engine.complete(chunk.codes)
+            return filled, self.engine.infer(filled)[0]
 
         block = self._encode(frame)
         parts, logs = zip(*block.map(fill, 1024))
@@ -196,28 +172,12 @@ class Distribution(Drawable, ABC):
 
     def sample(self, n: int, seed: Any = None) -> pd.DataFrame:
         """Simulated rows, as Categoricals."""
-        _, nothing = self.observe(None)
-        codes = np.concatenate(list(self._draw(nothing, n, seed, lambda codes, _: codes)), axis=1)
+        draws = _draw(self.engine, self.engine.no_evidence, n, seed, lambda codes, _: codes)
+        codes = np.concatenate(list(draws), axis=1)
         return pd.DataFrame({v.name: v.decode(c) for v, c in zip(self.schema, codes)}, copy=False)
 
-    def observe(self, evidence: Evidence | None) -> tuple[Self, Codes]:
-        """The evidence as one encoded row, and the model that it is a row of."""
-        codes = np.full((len(self.schema), 1), -1, np.int16)
-        likelihoods = {}
-        for name, finding in ({} if evidence is None else evidence).items():
-            position = self.position(name)
-            if is_soft(finding):
-                likelihoods[position] = likelihood_of(self.schema[position], finding)
-            else:
-                codes[position] = self.schema[position].code(finding)
-        if not likelihoods:
-            return self, codes
-        return self.with_readings(likelihoods), np.pad(codes, ((0, len(likelihoods)), (0, 0)))
-
-    def to_graph(self) -> Graph:
-        from bnkit.network.storage import distribution_graph
-
-        return distribution_graph(self)
+    def _observe(self, evidence: Evidence | None) -> tuple[Engine, Codes]:
+        return conditioned(self.engine, self.schema, evidence)
 
     @cached_property
     def _names(self) -> Lookup:
@@ -237,21 +197,12 @@ class Distribution(Drawable, ABC):
             self.position(frame.columns[0])  # no column is a variable: say so
         return table.weighted(weights).encode(self.schema)
 
-    def _draw(
-        self, fixed: Codes, rows: int, seed: Any, keep: Callable[[Codes, Floats], Any]
-    ) -> Iterable[Any]:
-        if rows < 0:
-            raise BnkitError(f"Cannot draw {rows} rows.")
-        counts = [min(_SAMPLE_ROWS, rows - start) for start in range(0, max(rows, 1), _SAMPLE_ROWS)]
-        jobs = zip(counts, np.random.default_rng(seed).spawn(len(counts)))
-        return in_parallel(lambda job: keep(*self.simulate(fixed, *job)), jobs)
 
-
-def distribution_of(model: Any) -> Distribution:
-    """A network as it is, a classifier's `network_`, or the network in a Graph."""
-    from bnkit.network.storage import distribution_from
-
-    if isinstance(model, Distribution):
-        return model
-    network: Distribution | None = getattr(model, "network_", None)
-    return distribution_from(graph_of(model)) if network is None else network
+def _draw(
+    engine: Engine, fixed: Codes, rows: int, seed: Any, keep: Callable[[Codes, Floats], Any]
+) -> Iterable[Any]:
+    if rows < 0:
+        raise BnkitError(f"Cannot draw {rows} rows.")
+    counts = [min(_SAMPLE_ROWS, rows - start) for start in range(0, max(rows, 1), _SAMPLE_ROWS)]
+    jobs = zip(counts, np.random.default_rng(seed).spawn(len(counts)))
+    return in_parallel(lambda job: keep(*engine.simulate(fixed, *job)), jobs)

@@ -1,6 +1,6 @@
 """What users say that they know, and the errors for when it cannot be so."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,17 +8,36 @@ import pandas as pd
 
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError, ImpossibleEvidenceError
-from bnkit.kernels.compiler import Floats
+from bnkit.inference.engine import Engine
+from bnkit.kernels.compiler import Codes, Floats
+from bnkit.labels import Lookup
 
 # A finding is a state; a list or set of possible states; or a likelihood for each state.
 Evidence = Mapping[str, Any]
 
 
-def is_soft(finding: Any) -> bool:
+def conditioned(
+    engine: Engine, schema: Sequence[Variable], evidence: Evidence | None
+) -> tuple[Engine, Codes]:
+    """The evidence as one encoded row, and the engine that it is a row of."""
+    codes, names = engine.no_evidence, Lookup([variable.name for variable in schema])
+    likelihoods = {}
+    for name, finding in ({} if evidence is None else evidence).items():
+        position = names.require(name, "variable")
+        if _is_soft(finding):
+            likelihoods[position] = _likelihood_of(schema[position], finding)
+        else:
+            codes[position] = schema[position].code(finding)
+    if not likelihoods:
+        return engine, codes
+    return engine.with_virtual_evidence(likelihoods), np.pad(codes, ((0, len(likelihoods)), (0, 0)))
+
+
+def _is_soft(finding: Any) -> bool:
     return not isinstance(finding, str) and isinstance(finding, Iterable)
 
 
-def likelihood_of(variable: Variable, finding: Any) -> Floats:
+def _likelihood_of(variable: Variable, finding: Any) -> Floats:
     likelihood = np.zeros(len(variable.states))
     is_weighted = isinstance(finding, Mapping | pd.Series)
     for state, weight in finding.items() if is_weighted else ((state, 1) for state in finding):

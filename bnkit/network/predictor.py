@@ -10,7 +10,7 @@ import numpy as np
 from bnkit.data.variable import Variable
 from bnkit.kernels.compiler import Codes, Floats, Ints
 from bnkit.kernels.entries import in_lanes, softmax, sum_entries
-from bnkit.kernels.families import Families
+from bnkit.kernels.layout import TableLayout
 from bnkit.labels import plain
 from bnkit.network.mixture import Mixture, mixed
 from bnkit.network.network import BayesianNetwork
@@ -71,12 +71,12 @@ class Term:
         return np.array(sorted(self.network.plan.parents - {0}), np.int64)
 
     @cached_property
-    def _by_class(self) -> tuple[Families, Floats]:
+    def _by_class(self) -> tuple[TableLayout, Floats]:
         """The families without the class, whose entries hold a lane for each class."""
         plan = self.network.plan
         classes = plan.layout.sizes[0]
         tables = [table.reshape(classes, -1).T for table in plan.layout.tables(self._log_tables)]
-        layout = Families.of([family[1:] for family in plan.families], plan.layout.sizes)
+        layout = TableLayout.of([family[1:] for family in plan.families], plan.layout.sizes)
         return layout, in_lanes(np.concatenate(tables))
 
 

@@ -8,15 +8,15 @@ import pandas as pd
 from bnkit.errors import BnkitError
 from bnkit.kernels.compiler import Floats
 from bnkit.kernels.counting import count
-from bnkit.network.distribution import Distribution
-from bnkit.network.evidence import Evidence
+from bnkit.network.evidence import Evidence, conditioned
+from bnkit.network.mixture import Model
 from bnkit.network.network import BayesianNetwork
 
 _EXACT_PLAN = 2**24  # cells; a denser network's strengths come from samples
 _SAMPLES = 20_000
 
 
-def arc_strengths(model: Distribution) -> dict[tuple[str, str], float]:
+def arc_strengths(model: Model) -> dict[tuple[str, str], float]:
     """For each arc, I(child; parent | the other parents) in bits, under the model itself.
 
     In a mixture it is the mean over the members that have the arc.
@@ -33,10 +33,10 @@ def arc_strengths(model: Distribution) -> dict[tuple[str, str], float]:
 
 
 def _family_marginals(network: BayesianNetwork) -> Floats:
-    _, nothing = network.observe(None)
+    engine = network.engine
     if network.plan.cells <= _EXACT_PLAN:
-        return network.family_posteriors(nothing)
-    codes, _ = network.simulate(nothing, _SAMPLES, np.random.default_rng(0))
+        return engine.family_posteriors(engine.no_evidence)
+    codes, _ = engine.simulate(engine.no_evidence, _SAMPLES, np.random.default_rng(0))
     return count(codes, None, network.plan.layout) / _SAMPLES
 
 
@@ -46,7 +46,7 @@ def _conditional_entropy(joint: Floats) -> float:
 
 
 def credible_interval(
-    model: Distribution, variable: str, evidence: Evidence | None = None, level: float = 0.95
+    model: Model, variable: str, evidence: Evidence | None = None, level: float = 0.95
 ) -> pd.DataFrame:
     """The posterior of a variable, with a credible interval from the counts behind the tables.
 
@@ -78,7 +78,8 @@ def _variances(network: BayesianNetwork, variable: str, evidence: Evidence | Non
             "An interval needs the counts behind the tables, and this network has none."
         )
     position, layout = network.position(variable), network.plan.layout
-    extended, codes = network.observe(evidence)
+    engine, codes = conditioned(network.engine, network.schema, evidence)
+    (extended,) = engine.members
     posterior = extended.infer(codes, np.array([position]))[1][0]
     overall = extended.family_posteriors(codes)[: layout.cells]
     widths = np.repeat(layout.sizes, np.diff(layout.offsets) // layout.sizes)

@@ -8,18 +8,18 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from bnkit.analysis.demo import DEMO_NOTE
 from bnkit.analysis.metrics import BASELINE
 from bnkit.analysis.study import Study
-from bnkit.graph.drawing import palette
-from bnkit.graph.drawing.lettering import counted, percent, printable
+from bnkit.datasets.demo import DEMO_NOTE
+from bnkit.drawing import palette
+from bnkit.drawing.lettering import counted, percent, printable
+from bnkit.drawing.pictures import draw
 from bnkit.report.charts.chart import Chart
 from bnkit.report.charts.factors import plot_factors, plot_tornado
 from bnkit.report.charts.models import plot_calibration
 from bnkit.report.charts.rules import plot_rules, plot_thresholds
 from bnkit.report.findings import Findings
 from bnkit.report.inputs import class_text
-from bnkit.report.pictures import draw
 
 
 def report_html(study: Study, combined: str, source: str | None, notes: Sequence[str]) -> str:

@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from bnkit.drawing.lettering import printable
+from bnkit.drawing.palette import class_colours
 from bnkit.errors import BnkitError, BnkitTypeError
-from bnkit.graph.drawing.lettering import printable
-from bnkit.graph.drawing.palette import class_colours
 from bnkit.labels import Lookup, as_number, plain
 
 

@@ -30,9 +30,9 @@ def write_study(
     """
     # Here, so that `rules_csv` pays for neither matplotlib nor scikit-learn.
     from bnkit.analysis.study import Study
+    from bnkit.drawing.pictures import draw
     from bnkit.io.native import write_native
     from bnkit.report.document import report_html
-    from bnkit.report.pictures import draw
 
     require_kind(study, Study, "analyze")
     notes = [*one_or_many(notes), *study.notes]

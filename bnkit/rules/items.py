@@ -16,7 +16,7 @@ from bnkit.data.table import row_weights
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError, BnkitTypeError, LimitError
 from bnkit.kernels.compiler import Bits, Floats, Ints
-from bnkit.kernels.families import Families
+from bnkit.kernels.layout import TableLayout
 from bnkit.labels import Label, one_or_many, plain
 
 MAX_BASKET_ITEMS = 32_767
@@ -62,7 +62,7 @@ class Transactions:
     @classmethod
     def of_rows(cls, rows: Rows, has_target: bool) -> Self:
         given = (0,) if has_target else ()
-        layout = Families.of(
+        layout = TableLayout.of(
             [(column, *given) for column in range(len(rows.variables))], rows.sizes
         )
         by_class = rows.count(layout).reshape(rows.sizes.sum(), -1)

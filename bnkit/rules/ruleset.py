@@ -13,6 +13,7 @@ from bnkit.graph.model import Drawable, Graph
 from bnkit.kernels.compiler import Floats, Ints
 from bnkit.kernels.itemsets import Found
 from bnkit.labels import Lookup
+from bnkit.rules.item_graphs import item_graph
 from bnkit.rules.items import Catalogue, Item
 from bnkit.rules.measures import Measures, wilson_interval
 
@@ -131,18 +132,8 @@ class RuleSet(Drawable):
 
     def item_network(self, label: Any = None) -> Graph:
         """The antecedent items of one class's rules, or of all, joined where they share a rule."""
-        from bnkit.rules.storage import item_graph
-
-        return item_graph(self if label is None else self.for_class(label))
-
-    def to_graph(self) -> Graph:
-        from bnkit.rules.storage import rules_graph
-
-        return rules_graph(self)
-
-    def to_picture(self, rules: int) -> Graph:
-        graph = self.top(rules).to_graph()
-        return replace(graph, data=graph.data | {"all_rules": len(self)})
+        rules = self if label is None else self.for_class(label)
+        return item_graph(rules.found, rules.catalogue)
 
     def take(self, rows: Ints) -> Self:
         """Rules by their position in `found`."""

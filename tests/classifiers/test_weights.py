@@ -7,8 +7,8 @@ from sklearn.metrics import log_loss
 import bnkit
 from bnkit.data.schema import Schema
 from bnkit.data.sources import Source
-from bnkit.learning.heldout import Factor, HeldOut
-from bnkit.learning.smoothing import Smoothing
+from bnkit.learning.parameters.heldout import Factor, HeldOut
+from bnkit.learning.parameters.smoothing import Smoothing
 from tests.oracles import random_tan, with_gaps
 
 

@@ -17,7 +17,7 @@ from bnkit.data.batches import Batches
 from bnkit.data.column import Column
 from bnkit.data.disk import OnDisk
 from bnkit.data.rows import Block
-from bnkit.inference.plan import Plan
+from bnkit.inference.plan import EliminationPlan
 from bnkit.kernels.codes import halved, occurrences, recoded, restored
 from bnkit.tables import parquet
 from bnkit.tables.raw import narrowed
@@ -139,8 +139,10 @@ def test_columns_of_nothing_can_be_spooled(tmp_path, monkeypatch):
 def test_em_visits_each_kind_of_gappy_row_once_and_learns_the_same(monkeypatch):
     table = with_gaps(random_tan(5, attributes=3).sample(20_000, 0), 0.2, 0)
     weights = np.random.default_rng(0).random(20_000)
-    visited, expect = [], Plan.expect
-    monkeypatch.setattr(Plan, "expect", lambda *call: visited.append(len(call[3])) or expect(*call))
+    visited, expect = [], EliminationPlan.expect
+    monkeypatch.setattr(
+        EliminationPlan, "expect", lambda *call: visited.append(len(call[3])) or expect(*call)
+    )
     merged = bnkit.TAN().fit(table, "y", weights)
     assert set(visited) == {len(table[table.isna().any(axis=1)].drop_duplicates())}
     monkeypatch.setattr(Block, "for_inference", lambda block: block)

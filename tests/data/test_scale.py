@@ -17,7 +17,7 @@ import bnkit
 from bnkit.cli import main
 from bnkit.data import scanning
 from bnkit.data.sources import Source
-from bnkit.learning.topologies import tan
+from bnkit.learning.structure.topologies import tan
 from bnkit.rules import grouping
 from tests.oracles import random_tan, with_gaps
 

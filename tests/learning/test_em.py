@@ -10,8 +10,8 @@ from sklearn.exceptions import ConvergenceWarning
 import bnkit
 from bnkit.data.schema import Schema
 from bnkit.data.sources import Source
-from bnkit.learning.constraints import Constraints
-from bnkit.learning.scoring import Score
+from bnkit.learning.structure.constraints import Constraints
+from bnkit.learning.structure.scoring import Score
 from tests.oracles import expected_joint, marginal, random_network, random_tan, with_gaps
 
 seeds = st.integers(0, 10_000)

@@ -9,7 +9,7 @@ import bnkit
 from bnkit.data.table import Table
 from bnkit.errors import BnkitError, BnkitWarning, ImpossibleEvidenceError, LimitError
 from bnkit.kernels.counting import count
-from bnkit.kernels.families import Families
+from bnkit.kernels.layout import TableLayout
 from bnkit.network.building import make_network
 from bnkit.network.mixture import Mixture
 from tests.oracles import (
@@ -50,7 +50,7 @@ def test_expected_counts_of_any_family_equal_enumeration(seed, share):
     network, _, table = scene(seed, share)
     rng, size = np.random.default_rng(seed), len(network.variables)
     families = [tuple(rng.permutation(size)[: rng.integers(1, 5)]) for _ in range(8)]
-    layout = Families.of(families, network.plan.layout.sizes)
+    layout = TableLayout.of(families, network.plan.layout.sizes)
     codes = Table.of(table).encode(network.schema).chunk(slice(None)).codes
     counts = count(codes, None, layout)
     counts += network.plan.expect_families(network.tables, codes, np.ones(len(table)), layout)

@@ -13,7 +13,7 @@ import pytest
 from matplotlib.colors import to_hex
 
 import bnkit
-from bnkit.graph.drawing.palette import BLUE, GREEN, VERMILION
+from bnkit.drawing.palette import BLUE, GREEN, VERMILION
 from bnkit.report.charts.fonts import families_for
 from bnkit.report.charts.rules import MOST_MARKS
 

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import bnkit
-from tests.graph.samples import chain, interacting, named, overlay
+from tests.drawing.samples import chain, interacting, named, overlay
 
 pytest.importorskip("flask", reason="the explore extra is not installed")
 

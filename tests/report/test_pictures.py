@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import bnkit
-from tests.graph.samples import (
+from tests.drawing.samples import (
     SVG,
     arcs,
     boxes,

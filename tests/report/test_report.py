@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 
 import bnkit
-from bnkit.analysis.demo import DEMO_NOTE
+from bnkit.datasets.demo import DEMO_NOTE
 from bnkit.report import findings
 
 NAMES = ["report.html", "model.json", "rules.csv", "graph.json", "graph.svg", "summary.json"]

@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
-from bnkit.graph.drawing.lettering import printable, width_of
-from bnkit.graph.drawing.palette import INK, MUTED
+from bnkit.drawing.lettering import printable, width_of
+from bnkit.drawing.palette import INK, MUTED
 from bnkit.report.charts.chart import MARGIN, SIZE, WIDTH, Chart
 
 ROW = 23  # points, which hold two lines

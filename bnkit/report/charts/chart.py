@@ -14,10 +14,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 
+from bnkit.drawing.lettering import printable, wrapped
+from bnkit.drawing.palette import BORDER, CHIP, FRAME, INK, MUTED
 from bnkit.errors import BnkitError
 from bnkit.files import PathLike, write_file
-from bnkit.graph.drawing.lettering import printable, wrapped
-from bnkit.graph.drawing.palette import BORDER, CHIP, FRAME, INK, MUTED
 from bnkit.report.charts.fonts import families_for
 
 WIDTH, MARGIN = 504, 8  # points: the text width of a two-column paper

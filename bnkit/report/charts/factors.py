@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bnkit.drawing.lettering import percent
+from bnkit.drawing.palette import BLUE, BORDER, LINE, MUTED
 from bnkit.files import PathLike
-from bnkit.graph.drawing.lettering import percent
-from bnkit.graph.drawing.palette import BLUE, BORDER, LINE, MUTED
 from bnkit.report.charts.axes import (
     DASHED,
     PLOT_HEIGHT,

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from bnkit.analysis.metrics import BASELINE, Evaluation
+from bnkit.drawing.lettering import percent
+from bnkit.drawing.palette import BORDER, LINE, MUTED
 from bnkit.errors import BnkitTypeError
 from bnkit.files import PathLike
-from bnkit.graph.drawing.lettering import percent
-from bnkit.graph.drawing.palette import BORDER, LINE, MUTED
 from bnkit.report.charts.axes import (
     DASHED,
     PLOT_HEIGHT,

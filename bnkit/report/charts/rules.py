@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from bnkit.drawing.lettering import counted
+from bnkit.drawing.palette import BLUE
 from bnkit.errors import BnkitError
 from bnkit.files import PathLike
-from bnkit.graph.drawing.lettering import counted
-from bnkit.graph.drawing.palette import BLUE
 from bnkit.kernels.compiler import Floats, Ints
 from bnkit.report.charts.axes import KEY_LEFT, PLOT_HEIGHT, RING, as_count, as_percent, plot_panel
 from bnkit.report.charts.chart import MARGIN, WIDTH, Chart, charting

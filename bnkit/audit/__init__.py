@@ -1,0 +1,1 @@
+"""Which columns an analysis may rest on: ids, giveaways and groups."""

@@ -1,0 +1,77 @@
+"""Pictures of networks, classifiers and rules, with what only the engine can add to them."""
+
+from typing import TYPE_CHECKING, Any
+
+from bnkit.drawing import difference, rendering
+from bnkit.drawing.arcs import Arc
+from bnkit.drawing.believer import Believer
+from bnkit.drawing.picture import Picture, format_of
+from bnkit.errors import BnkitError, BnkitTypeError
+from bnkit.files import PathLike
+from bnkit.io.graphs import graph_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from bnkit.network.evidence import Evidence
+
+
+def draw(
+    thing: Any,
+    path: PathLike | None = None,
+    *,
+    rules: int | None = None,
+    evidence: "Evidence | None" = None,
+    stability: "pd.DataFrame | None" = None,
+) -> Picture:
+    """Draw a network, a classifier, rules, or a Graph such as `combine` gives.
+
+    Parameters
+    ----------
+    path : optional
+        Where to write it, as .svg, .png, .pdf or .dot.
+    rules : int, optional
+        The top rules to show for each consequent. By default three, or fewer if there are many.
+    evidence : mapping, optional
+        Findings, as for `query`. Every variable gets belief bars, even if there are no findings.
+    stability : DataFrame, optional
+        With the columns parent, child and stability, which is written on each arc.
+
+    Returns
+    -------
+    graphviz.Digraph
+        One whose `pipe`, `render` and notebook display need no system Graphviz.
+    """
+    if path is not None:
+        format_of(path)
+    beliefs = None
+    if evidence is not None:
+        beliefs = Believer(thing).given(evidence)
+    shares = None if stability is None else _shares(stability)
+    return _written(rendering.draw(thing, rules=rules, beliefs=beliefs, stability=shares), path)
+
+
+def draw_difference(
+    first: Any,
+    second: Any,
+    path: PathLike | None = None,
+    *,
+    names: tuple[str, str] = ("the first network", "the second network"),
+) -> Picture:
+    """Draw the arcs that two networks share, have reversed, or have alone."""
+    return _written(difference.draw_difference(graph_of(first), graph_of(second), names), path)
+
+
+def _written(picture: Picture, path: PathLike | None) -> Picture:
+    if path is not None:
+        picture.write(path)
+    return picture
+
+
+def _shares(stability: "pd.DataFrame") -> dict[Arc, float]:
+    if not {"parent", "child", "stability"} <= set(getattr(stability, "columns", ())):
+        raise BnkitTypeError("stability must be a table with the columns parent, child, stability.")
+    shares = stability["stability"]
+    if shares.dtype.kind not in "iuf" or not shares.between(0, 1).all():
+        raise BnkitError("Every stability must be a number from 0 to 1.")
+    return dict(zip(zip(stability["parent"], stability["child"]), shares))

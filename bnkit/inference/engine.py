@@ -1,0 +1,151 @@
+"""Variable elimination on encoded rows: a plan with its tables, or a mixture of those."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from bnkit.inference.plan import EliminationPlan
+from bnkit.kernels.compiler import Codes, Floats, Ints
+from bnkit.kernels.counting import count
+from bnkit.kernels.entries import in_lanes, sum_entries
+from bnkit.kernels.layout import TableLayout
+
+_LARGE_PLAN = 2**22  # cells; beyond this it pays to plan afresh for the variables at hand
+_NO_VARIABLES = np.empty(0, np.int64)
+
+
+@dataclass(frozen=True, eq=False)
+class NetworkEngine:
+    plan: EliminationPlan
+    tables: Floats  # the CPTs end to end, as `plan.layout` says
+
+    @property
+    def members(self) -> tuple["NetworkEngine"]:
+        return (self,)
+
+    @property
+    def no_evidence(self) -> Codes:
+        """One row of gaps."""
+        return np.full((len(self.plan.families), 1), -1, np.int16)
+
+    def infer(self, codes: Codes, wanted: Ints = _NO_VARIABLES) -> tuple[Floats, Floats]:
+        """Each row's log probability, and the marginals of `wanted` side by side."""
+        logs = sum_entries(codes, self.plan.layout, self._log_entries)[:, 0]
+        if not len(wanted) and codes.min(initial=0) >= 0:
+            return logs, np.empty((len(logs), 0))
+        engine = self
+        if self.plan.cells > _LARGE_PLAN and codes.size:
+            engine, codes, wanted = self._relevant(codes, wanted)
+        gap_logs, marginals = engine.plan.marginals(engine.tables, codes, wanted)
+        return logs + gap_logs, marginals
+
+    def joint(self, codes: Codes, wanted: Sequence[int]) -> tuple[float, Floats]:
+        """One row's log probability, and the joint posterior of `wanted`."""
+        (log_probability,), _ = self.infer(codes)
+        engine, codes, members = self._relevant(codes, np.array(wanted, np.int64))
+        layout = TableLayout.of([tuple(members)], engine.plan.layout.sizes)
+        expected = engine.plan.expect_families(engine.tables, codes, np.ones(1), layout)
+        return log_probability, layout.table(count(codes, None, layout) + expected, 0)
+
+    def family_posteriors(self, codes: Codes) -> Floats:
+        """P(cell | row) for every cell of every CPT, summed over the rows."""
+        _, expected = self.plan.expect(self.tables, codes, np.ones(codes.shape[1]))
+        return expected + count(codes, None, self.plan.layout)
+
+    def complete(self, codes: Codes) -> Codes:
+        """The rows with their gaps set to the most probable joint state."""
+        return self.plan.complete(self.tables, codes)
+
+    def simulate(self, fixed: Codes, rows: int, rng: np.random.Generator) -> tuple[Codes, Floats]:
+        """Rows drawn with the `fixed` states held, and those states' log likelihood in each."""
+        codes = self.plan.sample(self._cumulative, fixed, rows, rng)
+        logs = np.zeros(rows)
+        for position in np.flatnonzero(fixed >= 0).tolist():
+            log_table = self.plan.layout.table(self._log_entries[1:, 0], position)
+            logs += log_table[tuple(codes[list(self.plan.families[position])])]
+        return codes, logs
+
+    def with_virtual_evidence(self, likelihoods: Mapping[int, Floats]) -> "NetworkEngine":
+        """A copy with a new child of each of these variables, whose state 0 has that likelihood."""
+        children = list(zip(likelihoods, range(len(self.plan.families), 2**15)))
+        sizes = np.append(self.plan.layout.sizes, [2] * len(children))
+        tables = [np.column_stack([chance, 1 - chance]).ravel() for chance in likelihoods.values()]
+        plan = EliminationPlan([*self.plan.families, *children], sizes)
+        return NetworkEngine(plan, np.concatenate([self.tables, *tables]))
+
+    @cached_property
+    def _log_entries(self) -> Floats:
+        with np.errstate(divide="ignore"):
+            return in_lanes(np.log(self.tables)[:, None])
+
+    @cached_property
+    def _cumulative(self) -> Floats:
+        sums = [table.cumsum(axis=-1) for table in self.plan.layout.tables(self.tables)]
+        return np.concatenate([(table / table[..., -1:]).ravel() for table in sums])
+
+    def _relevant(self, codes: Codes, wanted: Ints) -> tuple["NetworkEngine", Codes, Ints]:
+        """The same question put to just the ancestors of what is observed or wanted."""
+        needed = codes.max(axis=1) >= 0
+        needed[wanted if len(wanted) else self.plan.topological[0]] = True
+        for child in self.plan.topological[::-1]:
+            needed[list(self.plan.families[child])] |= needed[child]
+        kept, place = np.flatnonzero(needed), needed.cumsum() - 1
+        families = [tuple(place[list(self.plan.families[child])].tolist()) for child in kept]
+        observed = set(np.flatnonzero((codes[kept] >= 0).all(axis=1)).tolist())
+        plan = EliminationPlan(families, self.plan.layout.sizes[kept], observed)
+        tables = self.tables[np.repeat(needed, np.diff(self.plan.layout.offsets))]
+        return NetworkEngine(plan, tables), codes[kept], place[wanted]
+
+
+@dataclass(frozen=True, eq=False)
+class MixtureEngine:
+    """The same questions, put to the mean of the members' joint probabilities."""
+
+    members: tuple[NetworkEngine, ...]
+
+    @property
+    def no_evidence(self) -> Codes:
+        return self.members[0].no_evidence
+
+    def infer(self, codes: Codes, wanted: Ints = _NO_VARIABLES) -> tuple[Floats, Floats]:
+        logs, marginals = zip(*(member.infer(codes, wanted) for member in self.members))
+        return _blend(np.array(logs), np.array(marginals))
+
+    def joint(self, codes: Codes, wanted: Sequence[int]) -> tuple[float, Floats]:
+        logs, joints = zip(*(member.joint(codes, wanted) for member in self.members))
+        total, blended = _blend(np.array(logs)[:, None], np.reshape(joints, (len(logs), 1, -1)))
+        return total[0], blended.reshape(joints[0].shape)
+
+    def complete(self, codes: Codes) -> Codes:
+        """A maximum does not pass through the sum over members, so it needs the gaps' joint."""
+        filled = codes.copy()
+        for row in np.flatnonzero((codes < 0).any(axis=0)):
+            gaps = np.flatnonzero(codes[:, row] < 0)
+            _, joint = self.joint(codes[:, [row]].copy(), gaps.tolist())
+            filled[gaps, row] = np.unravel_index(joint.argmax(), joint.shape)
+        return filled
+
+    def simulate(self, fixed: Codes, rows: int, rng: np.random.Generator) -> tuple[Codes, Floats]:
+        chosen = rng.integers(len(self.members), size=rows)
+        codes, logs = np.empty((len(fixed), rows), np.int16), np.empty(rows)
+        for number, member in enumerate(self.members):
+            own = np.flatnonzero(chosen == number)
+            codes[:, own], logs[own] = member.simulate(fixed, len(own), rng)
+        return codes, logs
+
+    def with_virtual_evidence(self, likelihoods: Mapping[int, Floats]) -> "MixtureEngine":
+        return MixtureEngine(tuple(m.with_virtual_evidence(likelihoods) for m in self.members))
+
+
+Engine = NetworkEngine | MixtureEngine
+
+
+def _blend(logs: Floats, posteriors: Floats) -> tuple[Floats, Floats]:
+    """From (members, rows) logs and (members, rows, cells) posteriors, those of the mixture."""
+    total = np.logaddexp.reduce(logs, axis=0)
+    with np.errstate(invalid="ignore"):
+        shares = np.exp(logs - total)[..., None]
+        blended = np.where(shares > 0, shares * posteriors, 0).sum(axis=0)
+    return total - np.log(len(logs)), blended

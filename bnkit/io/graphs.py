@@ -1,0 +1,52 @@
+"""Networks, classifiers and rules as the one Graph that is saved and drawn."""
+
+from typing import TYPE_CHECKING, Any
+
+from bnkit.errors import BnkitTypeError
+from bnkit.graph.model import Drawable, Graph
+from bnkit.io.networks import distribution_from, distribution_graph
+from bnkit.io.rules import rules_graph
+from bnkit.network.mixture import Model
+from bnkit.rules.ruleset import RuleSet
+
+if TYPE_CHECKING:
+    import networkx
+
+
+def graph_of(thing: Any) -> Graph:
+    if isinstance(thing, Graph):
+        return thing
+    if isinstance(thing, Model):
+        return distribution_graph(thing)
+    if isinstance(thing, RuleSet):
+        return rules_graph(thing)
+    require_drawable(thing)
+    from bnkit.io.classifiers import classifier_graph  # only a classifier needs scikit-learn
+
+    return classifier_graph(thing)
+
+
+def require_drawable(thing: Any) -> None:
+    if not isinstance(thing, Drawable):
+        raise BnkitTypeError(
+            f"Expected a network, a classifier, rules or a graph, not a {type(thing).__name__}."
+        )
+
+
+def distribution_of(model: Any) -> Model:
+    """A network as it is, a classifier's `network_`, or the network in a Graph."""
+    if isinstance(model, Model):
+        return model
+    network: Model | None = getattr(model, "network_", None)
+    return distribution_from(graph_of(model)) if network is None else network
+
+
+def to_networkx(thing: Any) -> "networkx.DiGraph":
+    """The thing's graph. Every node and edge has a `kind`, and a variable's id is its name."""
+    import networkx
+
+    graph = graph_of(thing)
+    result = networkx.DiGraph(**graph.data)
+    result.add_nodes_from((node.id, {"kind": node.kind, **node.data}) for node in graph.nodes)
+    result.add_edges_from((*edge[:2], {"kind": edge.kind, **edge.data}) for edge in graph.edges)
+    return result

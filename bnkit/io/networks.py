@@ -1,0 +1,123 @@
+"""Networks and predictors as Graphs, and back."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from bnkit.data.variable import Variable
+from bnkit.errors import BnkitError
+from bnkit.graph.model import Edge, Graph, Node
+from bnkit.kernels.compiler import Floats
+from bnkit.network.cpt import CPT
+from bnkit.network.mixture import Model, mixed
+from bnkit.network.network import BayesianNetwork, SufficientStatistics
+from bnkit.network.predictor import Predictor, Term
+from bnkit.network.strength import arc_strengths
+
+
+def distribution_graph(model: Model) -> Graph:
+    return _graph([Term(member) for member in model.members], model, {}, "network")
+
+
+def predictor_graph(predictor: Predictor, **details: Any) -> Graph:
+    offsets = None if predictor.offsets is None else predictor.offsets.tolist()
+    details = {"target": predictor.schema[0].name, "offsets": offsets, **details}
+    return _graph(predictor.terms, predictor.network, details, "classifier")
+
+
+def distribution_from(graph: Graph) -> Model:
+    """The network of a model's graph, or of a combined graph."""
+    return mixed([term.network for term in _terms(graph) if not term.is_auxiliary])
+
+
+def predictor_from(graph: Graph) -> Predictor:
+    terms, offsets = _terms(graph), graph.data["model"]["offsets"]
+    if any(family[0] != 0 for term in terms for family in term.network.plan.families):
+        raise BnkitError("The class must be the first parent of every attribute.")
+    classes = len(terms[0].network.schema[0].states)
+    return Predictor(terms, None if offsets is None else _finite(offsets, classes, "offsets"))
+
+
+def _graph(terms: Sequence[Term], shown: Model, details: dict[str, Any], holds: str) -> Graph:
+    tables = zip(*(_tables(term, shown.schema) for term in terms))
+    nodes = [
+        Node(variable.name, "variable", variable.to_json() | {"tables": list(own)})
+        for variable, own in zip(shown.schema, tables)
+    ]
+    edges = [
+        Edge(*arc, "dependency", {"strength": bits}) for arc, bits in arc_strengths(shown).items()
+    ]
+    members = [
+        {"auxiliary": term.is_auxiliary, "rows": term.network.support and term.network.support.rows}
+        for term in terms
+    ]
+    model = {"variables": shown.variables, "members": members, **details}
+    return Graph(tuple(nodes), tuple(edges), {"holds": holds, "model": model})
+
+
+def _tables(term: Term, schema: Sequence[Variable]) -> list[dict[str, Any]]:
+    network, tables = term.network, []
+    for position, cpt in enumerate(network.cpts):
+        cells = slice(*network.plan.layout.offsets[position : position + 2])
+        table: dict[str, Any] = {"parents": [parent.name for parent in cpt.parents]}
+        if cpt.child != schema[position]:  # this member bins it otherwise
+            table["variable"] = cpt.child.to_json()
+        table["probabilities"] = network.tables[cells].tolist()
+        if network.support is not None:
+            table["counts"] = network.support.counts[cells].tolist()
+            table["pseudo_counts"] = _compact(network.support.pseudo_counts[cells])
+        if term.exponents is not None:
+            table["exponents"] = _compact(term.exponents[cells])
+        tables.append(table)
+    return tables
+
+
+def _compact(numbers: Floats) -> Any:
+    """One number stands for a table full of it."""
+    return (numbers if np.ptp(numbers) else numbers[0]).tolist()
+
+
+def _terms(graph: Graph) -> tuple[Term, ...]:
+    if "model" not in graph.data:
+        raise BnkitError("This graph holds rules but no network.")
+    model, nodes = graph.data["model"], {node.id: node.data for node in graph.nodes}
+    variables = {name: Variable.from_json(name, nodes[name]) for name in model["variables"]}
+    return tuple(
+        _term(member, variables, [nodes[name]["tables"][number] for name in variables])
+        for number, member in enumerate(model["members"])
+    )
+
+
+def _term(
+    member: dict[str, Any], variables: dict[str, Variable], tables: list[dict[str, Any]]
+) -> Term:
+    variables = {
+        name: Variable.from_json(name, table["variable"]) if "variable" in table else variable
+        for (name, variable), table in zip(variables.items(), tables)
+    }
+    cpts = [
+        CPT.checked(
+            child, tuple(variables[name] for name in table["parents"]), table["probabilities"]
+        )
+        for child, table in zip(variables.values(), tables)
+    ]
+
+    def flat(key: str) -> Floats:
+        parts = [_finite(table[key], cpt.values.size, key) for table, cpt in zip(tables, cpts)]
+        if min(part.min() for part in parts) < 0:
+            raise BnkitError(f"The {key} cannot be negative.")
+        return np.concatenate(parts)
+
+    support = None
+    if member["rows"] is not None:
+        support = SufficientStatistics(flat("counts"), flat("pseudo_counts"), float(member["rows"]))
+    exponents = flat("exponents") if any("exponents" in table for table in tables) else None
+    return Term(BayesianNetwork.from_cpts(cpts, support), exponents, bool(member["auxiliary"]))
+
+
+def _finite(numbers: Any, size: int, what: str) -> Floats:
+    array = np.array(numbers, np.float64)
+    if array.shape not in ((), (size,)) or not np.isfinite(array).all():
+        raise BnkitError(f"Expected {size} finite {what}.")
+    return np.broadcast_to(array, size).copy()

@@ -1,0 +1,1 @@
+"""Learning tables: counts, EM, smoothing and weights."""

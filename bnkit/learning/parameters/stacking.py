@@ -1,0 +1,156 @@
+"""Learned exponents: one for each factor, fitted to rows that the factor has not seen."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from bnkit.data.rows import Chunk, Rows
+from bnkit.kernels.compiler import Floats
+from bnkit.kernels.layout import TableLayout
+from bnkit.kernels.stacking import Features, differentiate, gather
+from bnkit.learning.parameters.heldout import Factor, HeldOut
+from bnkit.learning.parameters.newton import Derivatives, minimise
+from bnkit.learning.parameters.smoothing import Smoothing
+from bnkit.network.network import BayesianNetwork
+from bnkit.network.predictor import Predictor
+from bnkit.network.strength import arc_strengths
+
+# Standard deviations of the prior. The more rows there are, the further one exponent may stray.
+_SPREAD_AT_500_ROWS, _MOST_SPREAD = 0.3, 0.5
+_NETWORK_SPREAD = 0.15  # for a shift of all the exponents of one network
+_OFFSET_SPREAD = 3.0
+_BLOCK_CELLS = 2**16  # features that stay in the second-level cache
+_THINNING, _FEW_ROWS = 8, 1500
+FREE_ATTRIBUTES = 200
+
+
+def stacked(plain: Predictor, smoothings: Sequence[Smoothing], held_out: HeldOut) -> Predictor:
+    """The weighted product of the terms' networks that best predicts held-out rows.
+
+    A factor that several terms share has one exponent, which the first of them carries.
+    """
+    by_term = [
+        [
+            Factor(tuple(columns[list(f)].tolist()), smoothing)
+            for f in term.network.plan.families[1:]
+        ]
+        for term, columns, smoothing in zip(plain.terms, plain.columns, smoothings)
+    ]
+    slots, rows = _slots(plain, by_term), held_out.rows
+    features = Features(*held_out.factors(list(slots)), np.array(list(slots.values())))
+    skew = _skew(rows, plain.terms[0].network)
+    offsets = _logs(plain.terms[0].network.cpts[0].values) + skew
+    centre, precision = _prior([[slots[f] for f in own] for own in by_term], offsets, rows.weight)
+    floor = np.repeat([0, -np.inf], [len(centre) - len(offsets), len(offsets)])
+
+    def optimum(start: Floats, every: int) -> Floats:
+        def loss(theta: Floats) -> Derivatives:
+            return rows.sum(partial(_derivatives, features, theta, every))
+
+        return minimise(loss, start, centre, precision, floor)
+
+    theta = np.where(floor == 0, 0, centre)  # the class prior alone, where no row is far wrong
+    if rows.length > _THINNING * _FEW_ROWS:  # a share of the rows gets near, at a share of the cost
+        theta = optimum(theta, _THINNING)
+    theta = optimum(theta, 1)
+    unclaimed = {factor: theta[slot] for factor, slot in slots.items()}
+    exponents = [np.array([0.0, *(unclaimed.pop(f, 0.0) for f in own)]) for own in by_term]
+    terms = tuple(term.powered(own) for term, own in zip(plain.terms, exponents))
+    return Predictor(terms, theta[-len(offsets) :] - skew)
+
+
+def _skew(rows: Rows, network: BayesianNetwork) -> Floats:
+    """The log of how much commoner each class is in these rows than in all that were learned."""
+    here = rows.count(TableLayout.of([(0,)], rows.sizes))
+    overall = _class_counts(network)
+    return _logs(here / (here.sum() or 1)) - _logs(overall / (overall.sum() or 1))
+
+
+def _class_counts(network: BayesianNetwork) -> Floats:
+    assert network.support is not None  # it was fitted to rows
+    return network.support.counts[: len(network.schema[0].states)]
+
+
+def _logs(shares: Floats) -> Floats:
+    return np.log(np.maximum(shares, 1e-12))
+
+
+def _slots(plain: Predictor, by_term: list[list[Factor]]) -> dict[Factor, int]:
+    """Which exponent each factor has. In a wide table, a term's weaker attributes share one."""
+    target, *attributes = plain.network.variables
+    is_free = np.ones(len(attributes), bool)
+    if len(attributes) > FREE_ATTRIBUTES:
+        bits = arc_strengths(plain.terms[0].network)
+        is_free = (
+            np.argsort([-bits[target, name] for name in attributes]).argsort() < FREE_ATTRIBUTES
+        )
+    numbers: dict[Factor | int, int] = {}
+    slots: dict[Factor, int] = {}
+    for term, own in enumerate(by_term):
+        for factor, free in zip(own, is_free):
+            if factor not in slots:
+                slots[factor] = numbers.setdefault(factor if free else term, len(numbers))
+    return slots
+
+
+def _prior(by_term: list[list[int]], offsets: Floats, rows: float) -> tuple[Floats, Floats]:
+    """The centre and precision for the exponents and then the class offsets. The centre is the
+    geometric mean of the networks."""
+    count = max(map(max, by_term)) + 1
+    membership = np.zeros((count + len(offsets), len(by_term)))
+    for term, slots in enumerate(by_term):
+        membership[slots, term] = 1
+    centre = np.append(membership[:count].mean(axis=1), offsets)
+    spread = min(_SPREAD_AT_500_ROWS * np.sqrt((rows or 1) / 500 / len(by_term)), _MOST_SPREAD)
+    spreads = np.repeat([spread, _OFFSET_SPREAD], [count, len(offsets)])
+    return centre, np.linalg.inv(
+        np.diag(spreads**2) + _NETWORK_SPREAD**2 * membership @ membership.T
+    )
+
+
+def blended(new: Predictor, old: Predictor) -> Predictor:
+    """Weights fitted on further rows, averaged by attribute with those fitted before."""
+    if new.offsets is None or old.offsets is None or len(new.terms) != len(old.terms):
+        return new
+    network, old_network = new.terms[0].network, old.terms[0].network
+    added = (0, len(network.schema[0].states) - len(old_network.schema[0].states))
+    before = np.pad(_class_counts(old_network), added)
+    evidence = [_contrast(_class_counts(network) - before), _contrast(before)]
+
+    def mean(recent: Floats, earlier: Floats) -> Floats:
+        return np.asarray(np.average([recent, earlier], 0, evidence))
+
+    terms = (
+        a.powered(mean(a.factor_exponents, b.factor_exponents))
+        for a, b in zip(new.terms, old.terms)
+    )
+    # Offsets are averaged as corrections to the class shares. A new class had the usual one.
+    shares, old_shares = network.cpts[0].values, old_network.cpts[0].values
+    earlier = old.offsets - _logs(old_shares)
+    earlier = np.pad(earlier, added, constant_values=earlier @ old_shares)
+    return Predictor(tuple(terms), _logs(shares) + mean(new.offsets - _logs(shares), earlier))
+
+
+def _contrast(class_counts: Floats) -> float:
+    """How much rows can tell classes apart: their number times their Gini impurity, and never 0."""
+    rows = max(class_counts.sum(), 1e-9)
+    return float(max(rows - (class_counts**2).sum() / rows, 1e-9))
+
+
+def _derivatives(features: Features, theta: Floats, every: int, chunk: Chunk) -> Derivatives:
+    """The log loss, its gradient and its Hessian, as estimated from one row in `every`."""
+    codes, weights = np.ascontiguousarray(chunk.codes[:, ::every]), chunk.amounts[::every] * every
+    size, classes = len(theta), features.own.shape[1]
+    block = max(32, _BLOCK_CELLS // (size * classes))
+    offsets, scratch = np.eye(classes, size, size - classes), (np.empty(classes), np.empty(size))
+    values, roots = np.empty((block, classes, size)), np.empty((block * classes, size), np.float32)
+    loss, gradient, hessian = 0.0, np.zeros(size), np.zeros((size, size))
+    for first in range(0, len(weights), block):
+        amounts = weights[first : first + block]
+        values[: len(amounts)] = offsets
+        gather(codes, first, features, np.empty(len(amounts), np.int32), values)
+        loss += differentiate(values, codes[0, first:], amounts, theta, *scratch, gradient, roots)
+        filled = roots[: len(amounts) * classes]
+        hessian += filled.T @ filled
+    return loss, gradient, hessian

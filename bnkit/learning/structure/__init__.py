@@ -1,0 +1,1 @@
+"""Learning graphs: scores, independence tests, searches and classifier topologies."""

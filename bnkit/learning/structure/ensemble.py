@@ -1,0 +1,56 @@
+"""The varied structures that AutoClassifier weighs together."""
+
+import numpy as np
+import pandas as pd
+
+from bnkit.learning.structure.chow_liu import best_forest
+from bnkit.learning.structure.statistics import Statistics
+from bnkit.learning.structure.topologies import Parents
+
+TREES, DEPTHS = 3, (2, 3, 5)
+_LINKED = 60  # the most informative attributes, which alone get arcs between them
+_ALL_CELLS = 2_000_000  # roughly, in all the tables with such arcs
+
+
+def varied_structures(statistics: Statistics) -> dict[str, Parents]:
+    """Naive Bayes, trees that share no arc, and graphs of more parents with small cliques."""
+    gains, states, room = _affordable(statistics)
+    ranking = gains.index.tolist()
+    structures: dict[str, Parents] = {"naive Bayes": {}}
+    for depth in DEPTHS:
+        structures[f"{depth}-parent graph"] = _k_tree(depth, gains, states, room)
+    for number in range(1, TREES + 1):
+        tree = structures[f"tree {number}"] = best_forest(gains, ranking, statistics.constraints)
+        for child, (parent,) in tree.items():
+            gains.loc[child, parent] = gains.loc[parent, child] = -np.inf
+    return structures
+
+
+def small_clique_graph(statistics: Statistics, parents: int) -> Parents:
+    return _k_tree(parents, *_affordable(statistics))
+
+
+def _affordable(statistics: Statistics) -> "tuple[pd.DataFrame, pd.Series[int], float]":
+    """Positive gains for the arcs whose tables fit, most informative attribute first; the number
+    of states of each; and the cells that a table may have for each class."""
+    ranking = statistics.mutual_information().index[:_LINKED].tolist()
+    states = pd.Series({name: len(statistics.states(name)) for name in ranking})
+    classes, budget = statistics.rows.sizes[0], _ALL_CELLS / (len(ranking) * (TREES + len(DEPTHS)))
+    room = max(400, min(statistics.size / 4, budget) / classes)
+    gains = statistics.among(ranking).arc_gains(room * classes).loc[ranking, ranking]
+    return gains + 1 - gains.to_numpy()[np.isfinite(gains)].min(initial=0), states, room
+
+
+def _k_tree(k: int, gains: pd.DataFrame, states: "pd.Series[int]", room: float) -> Parents:
+    """Like kDB, but a child's parents must be linked, so that gaps stay cheap to sum out."""
+    names, matrix, sizes = gains.index.tolist(), gains.to_numpy(), states.to_numpy()
+    linked = np.zeros(matrix.shape, bool)
+    parents: dict[str, list[str]] = {name: [] for name in names}
+    for child, name in enumerate(names):
+        eligible, cells = (np.arange(len(names)) < child) & (matrix[:, child] > 0), sizes[child]
+        while len(parents[name]) < k and (eligible := eligible & (cells * sizes <= room)).any():
+            parent = np.where(eligible, matrix[:, child], -np.inf).argmax()
+            parents[name].append(names[parent])
+            eligible, cells = eligible & linked[parent], cells * sizes[parent]
+            linked[parent, child] = linked[child, parent] = True
+    return parents
