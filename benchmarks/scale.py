@@ -51,16 +51,16 @@ def traffic() -> None:
     """What each pass of a TAN fit sends back for one partition."""
     import bnkit
     from benchmarks.simulated import random_tan
-    from bnkit.data.batches import Batches
+    from bnkit.data.partitions import Partitions
 
-    sizes, summed = [], Batches.sum
+    sizes, summed = [], Partitions.sum
 
     def measuring(batches: Any, function: Any) -> Any:
         result = summed(batches, function)
         sizes.append(len(pickle.dumps(result)))
         return result
 
-    with patch.object(Batches, "sum", measuring):
+    with patch.object(Partitions, "sum", measuring):
         bnkit.TAN().fit(random_tan(19).sample(1_000_000, 0), "y")
     print(f"A TAN fit makes {len(sizes)} passes, whose results have {sizes} bytes")
 

@@ -20,7 +20,9 @@ from .classifiers.presets import KDB as KDB
 from .classifiers.presets import TAN as TAN
 from .classifiers.presets import NaiveBayes as NaiveBayes
 from .classifiers.presets import WeightedNaiveBayes as WeightedNaiveBayes
-from .data.scanning import scan_table as scan_table
+from .data.source import scan_table as scan_table
+from .data.tables import read_pieces as read_pieces
+from .data.tables import read_table as read_table
 from .data.variable import Variable as Variable
 from .datasets.demo import demo_table as demo_table
 from .datasets.stats19 import STATS19_DIMENSIONS as STATS19_DIMENSIONS
@@ -41,6 +43,7 @@ from .io.pomegranate_models import from_pomegranate as from_pomegranate
 from .io.pomegranate_models import to_pomegranate as to_pomegranate
 from .io.saving import load as load
 from .io.saving import save as save
+from .io.tables import write_table as write_table
 from .learning.networks import fit_network as fit_network
 from .learning.networks import learn_network as learn_network
 from .learning.structure.statistics import Statistics as Statistics
@@ -63,4 +66,3 @@ from .report.outputs import write_study as write_study
 from .rules.mining import mine_dimensions as mine_dimensions
 from .rules.mining import mine_rules as mine_rules
 from .rules.ruleset import RuleSet as RuleSet
-from .tables.reading import read_table as read_table

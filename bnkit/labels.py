@@ -14,6 +14,8 @@ Label = str | int | float | bool
 AnyLabel = TypeVar("AnyLabel", bound=Label)
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)")
+_IDLE_POINT = re.compile(r"(-?\d+)\.0+|(.*[^\W\d])\.")  # as in "12.0" and "Dry."
+INVISIBLE = "\0\ufeff\u200b"
 _DIGITS = re.compile(r"(?<![.\d])0*(\d+)")
 
 
@@ -22,10 +24,20 @@ def spelling(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
+def state_key(text: str) -> str:
+    """What the spellings of one state have in common."""
+    key = spelling(text.strip(INVISIBLE))
+    stem = _IDLE_POINT.fullmatch(key)
+    return stem[1] or stem[2] if stem else key
+
+
 def plain(value: Any) -> Label:
     """A value as a label that JSON holds exactly. 2.0 becomes 2."""
     if isinstance(value, str):
         return str.__str__(value)
+    if isinstance(value, bytes):
+        text = value.decode(errors="replace")
+        return text if text.isprintable() and "\ufffd" not in text else value.hex()
     if getattr(value, "dtype", None) is not None and value.dtype.kind in "biuf":
         value = value.item()
     if isinstance(value, float):
@@ -71,10 +83,12 @@ class Lookup:
         self._exact = {label: position for position, label in enumerate(labels)}
 
     def find(self, value: Any) -> int | None:
+        position = self.find_exact(value)
+        return self._loose.get(_loose_key(plain(value))) if position is None else position
+
+    def find_exact(self, value: Any) -> int | None:
         label = plain(value)
-        if label in self._exact:
-            return self._exact[label]
-        return self._exact.get(str(label), self._loose.get(_loose_key(label)))
+        return self._exact[label] if label in self._exact else self._exact.get(str(label))
 
     def require(self, value: Any, what: str) -> int:
         """Like `find`, but a miss is an error that suggests the nearest `what`."""
@@ -103,4 +117,4 @@ class Lookup:
 def _loose_key(label: Label) -> str | float:
     text = str(label)
     number = as_number(text)
-    return spelling(text) if number is None else number
+    return state_key(text) if number is None else number

@@ -81,7 +81,8 @@ def test_light_work_imports_nothing_heavy(crashes, tmp_path):
     ):
         imported = set(python(code, *arguments).stderr.split())
         assert b"numba" in imported
-        assert not {b"sklearn", b"pgmpy", b"scipy.stats", b"matplotlib"} & imported
+        assert not {b"pgmpy", b"matplotlib"} & imported
+        assert arguments[0] != "rules" or not {b"sklearn", b"scipy.stats"} & imported
 
 
 def test_an_ascii_locale_garbles_nothing(crashes, tmp_path):

@@ -6,8 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from bnkit.data.sources import Source
-from bnkit.data.table import as_frame
+from bnkit.data.source import Source
+from bnkit.data.tables import as_frame
 from bnkit.rules.mining import mine_rules
 
 

@@ -1,5 +1,7 @@
 """Fitting any scikit-learn estimator on a labelled table with gaps and row weights."""
 
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,9 +10,12 @@ from sklearn.base import clone
 from sklearn.utils.validation import has_fit_parameter
 
 from bnkit.classifiers.predicting import Predicting
-from bnkit.data.table import Table
+from bnkit.data.encoding import variable_readings
+from bnkit.data.reading import Reading
+from bnkit.data.source import Source
 from bnkit.errors import BnkitError
 from bnkit.kernels.compiler import Floats
+from bnkit.labels import plain
 
 _MOST_REPEATS = 5_000_000
 
@@ -26,7 +31,7 @@ def fitted(
         and not hasattr(model, "steps")
         and not _searches_ours(model)
     ):
-        model = _with_encoding(model)
+        model = _with_encoding(model, X)
     steps = (
         [(f"{name}__", step) for name, step in model.steps]
         if hasattr(model, "steps")
@@ -63,7 +68,7 @@ def _repeated(rows: Any, weights: Floats, model: Any) -> Any:
     return np.repeat(rows, weights.astype(np.int64))
 
 
-def _with_encoding(model: Any) -> Any:
+def _with_encoding(model: Any, X: pd.DataFrame) -> Any:
     from sklearn.compose import make_column_selector, make_column_transformer
     from sklearn.impute import SimpleImputer
     from sklearn.pipeline import make_pipeline
@@ -74,17 +79,19 @@ def _with_encoding(model: Any) -> Any:
     columns = make_column_transformer(
         (numbers, make_column_selector(dtype_include="number")), remainder=states
     )
-    return make_pipeline(FunctionTransformer(_numbers_and_text), columns, model)
+    reading = partial(_numbers_and_text, variable_readings(Source.of(X).select()))
+    return make_pipeline(FunctionTransformer(reading), columns, model)
 
 
-def _numbers_and_text(X: pd.DataFrame) -> pd.DataFrame:
+def _numbers_and_text(readings: Mapping[str, Reading], X: pd.DataFrame) -> pd.DataFrame:
     """Dates become their parts, and states become text, with "" for a gap."""
-    columns = {}
-    for name, column in Table.of(X).columns.items():
-        values, codes = column.coded()
-        is_numeric = name in X and X[name].dtype.kind in "iuf"
-        cells = (
-            np.append(values, np.nan) if is_numeric else np.array([*map(str, values), ""], object)
-        )
-        columns[name] = cells[codes]
+    source, columns = Source.of(X).select(), {}
+    (batch,) = source.parts
+    for name, reading in readings.items():
+        cells = reading.measure(batch[reading.column or name])
+        if cells.values.dtype.kind in "iuf" and not cells.is_declared:
+            columns[name] = cells.cells().to_numpy(float, na_value=np.nan)
+        else:
+            values, codes = cells.coded()
+            columns[name] = np.array([*map(str, map(plain, values)), ""], object)[codes]
     return pd.DataFrame(columns)

@@ -1,7 +1,6 @@
 """Comparing estimators on held-out rows."""
 
 import logging
-import warnings
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -11,11 +10,12 @@ import pandas as pd
 from bnkit.analysis.estimators import fitted
 from bnkit.analysis.metrics import BASELINE, Evaluation, Predictions
 from bnkit.analysis.splits import random_splits, time_split
-from bnkit.data.schema import Schema
-from bnkit.data.sources import Source, take_roles
-from bnkit.data.table import as_frame, numbered_groups, row_weights
+from bnkit.data.encoding import EncodingOptions
+from bnkit.data.matching import holding_out
+from bnkit.data.source import Source, row_weights
+from bnkit.data.tables import as_frame, numbered_groups, take_roles
 from bnkit.data.variable import Variable
-from bnkit.errors import BnkitError, BnkitWarning
+from bnkit.errors import BnkitError
 from bnkit.kernels.compiler import Ints
 
 
@@ -93,9 +93,9 @@ def evaluate(
 
 def _classes(y: "pd.Series[Any]") -> tuple[Variable, Ints]:
     name = "class" if y.name is None else str(y.name)
-    rows = Schema().encode(Source.of(y.to_frame(name)).tables(), name)
+    rows = EncodingOptions().encode(Source.of(y.to_frame(name)).select(), name)
     rows.variables[0].require_classes()
-    return rows.variables[0], next(iter(rows.blocks)).columns[0].astype(np.int64)
+    return rows.variables[0], next(iter(rows.chunks)).columns[0].astype(np.int64)
 
 
 def _named(estimators: Any) -> dict[str, Any]:
@@ -106,7 +106,7 @@ def _named(estimators: Any) -> dict[str, Any]:
 
 
 def _predictions(model: Any, X: pd.DataFrame, target: Variable) -> Predictions:
-    with warnings.catch_warnings(action="ignore", category=BnkitWarning):  # unseen states are usual
+    with holding_out():
         own = model.predict_proba(X) if hasattr(model, "predict_proba") else None
         chosen = model.decide(own) if hasattr(model, "decide") else model.predict(X)
     kinds, labels = pd.factorize(chosen)

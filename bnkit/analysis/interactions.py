@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bnkit.data.rows import Block
+from bnkit.data.dataset import Chunk
 from bnkit.data.variable import UNSEEN, Variable
 from bnkit.errors import BnkitError
 from bnkit.graph.model import Graph, overlay
@@ -78,9 +78,7 @@ def _posteriors(rules: RuleSet, network: Distribution) -> Floats:
         rule, slot = np.nonzero(found.antecedents[rows] >= 0)
         items = found.antecedents[rows[rule], slot]
         codes[position_of[items], rule] = state_of[items]
-        parts = Block(list(codes), len(rows)).map(
-            lambda c: network.engine.infer(c.codes, np.array([target])), 1024
-        )
+        parts = Chunk(codes).map(lambda c: network.engine.infer(c.codes, np.array([target])), 1024)
         logs, beliefs = map(np.concatenate, zip(*parts))
         return np.where(
             logs > -np.inf, beliefs[np.arange(len(rows)), state_of[found.consequents[rows]]], np.nan

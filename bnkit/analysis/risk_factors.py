@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from bnkit.data import binning
-from bnkit.data.schema import Schema
-from bnkit.data.sources import Source
-from bnkit.data.tally import NumberTally
+from bnkit.data.encoding import EncodingOptions, histogram_of
+from bnkit.data.source import Source
 from bnkit.errors import BnkitError
 from bnkit.kernels.itemsets import Found
 from bnkit.rules.grouping import design_effects
@@ -32,8 +31,8 @@ def single_factors(
     `rows` have the value, which is `share` of all rows, and `count` of them have the class. `low`
     and `high` are a 95% interval. The options are those of `mine_rules`.
     """
-    data, groups = read_transactions(
-        Source.of(table), target, columns, sample_weight, group, Schema(**schema)
+    data = read_transactions(
+        Source.of(table), target, columns, sample_weight, group, EncodingOptions(**schema)
     )
     catalogue, classes = data.catalogue, len(data.class_totals)
     values = np.flatnonzero(catalogue.counts[classes:]) + classes
@@ -42,7 +41,7 @@ def single_factors(
     found = Found(
         items[:, None].astype(np.int32), labels.astype(np.int32), counts, covers, counts * 0
     )
-    effects = 1.0 if groups is None else design_effects(found, data, groups)
+    effects = 1.0 if group is None else design_effects(found, data)
     measures = Measures(counts, covers, catalogue.counts[labels], catalogue.total, effects)
     names = np.array(catalogue.items, object)
     low, high = measures.confidence_interval
@@ -56,15 +55,14 @@ def single_factors(
 
 def elbow_curve(values: Any, sample_weight: Any = None) -> pd.DataFrame:
     """For each k, the squared error and cuts of optimal k-means, and which k is at the elbow."""
-    (table,) = Source.of({"values": values}).tables(weights=sample_weight)
-    tally = NumberTally.of("values", table.columns["values"], table.weights)
-    if not len(tally.values):
+    histogram = histogram_of(Source.of({"values": values}).select(weights=sample_weight), "values")
+    if histogram is None or not len(histogram.values):
         raise BnkitError("There are no numbers to cluster.")
-    numbers = tally.values.astype(float)
-    splits = binning.kmeans_splits(numbers, tally.weights)
-    chosen = binning.kmeans_starts(numbers, tally.weights, None)
+    numbers = histogram.values.astype(float)
+    splits = binning.kmeans_splits(numbers, histogram.weights)
+    chosen = binning.kmeans_starts(numbers, histogram.weights, None)
     rows = [
-        (error, binning.cuts_at(numbers, s, tally.is_whole), s == chosen) for s, error in splits
+        (error, binning.cuts_at(numbers, s, histogram.is_whole), s == chosen) for s, error in splits
     ]
     index = pd.RangeIndex(1, len(rows) + 1, name="k")
     return pd.DataFrame(rows, index, ["squared_error", "cuts", "is_elbow"])

@@ -8,10 +8,11 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from bnkit.classifiers.inputs import Training
-from bnkit.data.dates import part_names
-from bnkit.data.rows import Rows
-from bnkit.data.schema import Bins, Schema
-from bnkit.data.table import as_frame, require_columns
+from bnkit.data.dataset import Dataset
+from bnkit.data.encoding import Bins, EncodingOptions
+from bnkit.data.matching import columns_for
+from bnkit.data.tables import as_frame
+from bnkit.data.variable import Variable
 from bnkit.kernels.compiler import Floats
 from bnkit.kernels.layout import TableLayout
 
@@ -34,7 +35,7 @@ class Screen(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         training = Training.of(X, y, sample_weight)
-        rows = Schema(self.bins).encode(training.tables, training.target)
+        rows = EncodingOptions(self.bins).encode(training.source, training.target)
         names = [variable.name for variable in rows.variables]
         strengths = _associations(rows, 0, list(range(1, len(names))))
         self.associations_ = pd.Series(strengths, names[1:]).sort_values(
@@ -47,22 +48,22 @@ class Screen(TransformerMixin, BaseEstimator):  # type: ignore[misc]
                 self.dropped_[names[position]] = reason
             else:
                 kept.append(position)
-        chosen = {names[position] for position in kept}
-        self.kept_ = [
-            column for column in training.features
-            if column in chosen or (column not in names and chosen.intersection(part_names(column)))
-        ]  # fmt: skip
+        chosen = {rows.variables[position].column for position in kept}
+        self.kept_ = [column for column in training.features if column in chosen]
         return self
 
     def transform(self, X: Any) -> pd.DataFrame:
         frame = as_frame(X).rename(columns=str)
-        require_columns(self.kept_, frame.columns, frame.columns)
-        return frame[self.kept_]
+        kept = [Variable(name, (True,)) for name in self.kept_]
+        columns = columns_for(kept, list(frame.columns), required=True)
+        return frame[list(columns.values())].set_axis(list(columns), axis=1)
 
     def get_feature_names_out(self, input_features: Any = None) -> Any:
         return np.array(self.kept_, object)
 
-    def _objection(self, rows: Rows, position: int, strength: float, kept: list[int]) -> str | None:
+    def _objection(
+        self, rows: Dataset, position: int, strength: float, kept: list[int]
+    ) -> str | None:
         if self.min_association is not None and strength <= self.min_association:
             return f"its association with the class is only {strength:.3f}"
         if self.most is not None and len(kept) >= self.most:
@@ -75,7 +76,7 @@ class Screen(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return None
 
 
-def _associations(rows: Rows, variable: int, others: list[int]) -> Floats:
+def _associations(rows: Dataset, variable: int, others: list[int]) -> Floats:
     layout = TableLayout.of([(variable, other) for other in others], rows.sizes)
     return np.array([cramers_v(table) for table in layout.tables(rows.count(layout))])
 

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from bnkit.data.sources import take_roles
-from bnkit.data.table import as_frame, numbered_groups, row_weights
+from bnkit.data.source import row_weights
+from bnkit.data.tables import as_frame, numbered_groups, take_roles
 from bnkit.errors import BnkitError
 from bnkit.io.graphs import distribution_of
 

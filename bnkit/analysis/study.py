@@ -18,7 +18,7 @@ from bnkit.audit.audit import Audit, audit
 from bnkit.classifiers.auto import AutoClassifier
 from bnkit.classifiers.general import BayesianNetworkClassifier
 from bnkit.classifiers.presets import TAN, NaiveBayes, WeightedNaiveBayes
-from bnkit.data.table import as_frame
+from bnkit.data.tables import as_frame
 from bnkit.graph.model import Graph
 from bnkit.rules.mining import mine_rules
 from bnkit.rules.ruleset import RuleSet
@@ -108,6 +108,9 @@ def analyze(
         "Auto": AutoClassifier(),
     }
     attributes, tested = checked.attributes, models
+    if len(attributes) <= MAX_ATTRIBUTES:
+        for model in models.values():
+            model.categorical = checked.kept_text
     if len(attributes) > MAX_ATTRIBUTES:
         from sklearn.pipeline import make_pipeline
 

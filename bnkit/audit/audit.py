@@ -12,6 +12,7 @@ from bnkit.audit.column_names import FREQUENCY
 from bnkit.audit.giveaways import Outcome, why_giveaway
 from bnkit.audit.identifiers import crash_numbers, find_crash_id, why_identifier, why_too_varied
 from bnkit.audit.profiles import Profile
+from bnkit.data.source import Source
 from bnkit.errors import BnkitError
 from bnkit.labels import Lookup, listing, one_or_many, plain
 from bnkit.threads import in_parallel
@@ -29,6 +30,7 @@ class Audit:
     set_aside: dict[str, str]  # column -> reason
     unknown_codes: dict[str, list[float]]  # column -> the numbers that became gaps
     notes: list[str]
+    kept_text: list[str]  # columns of text that were asked for, and that a learner might set aside
 
 
 def audit(
@@ -56,7 +58,7 @@ def audit(
 
     target = real(target)
     group = None if group is None else real(group)
-    weight = None if weight is None else real(weight)
+    weight = Source.of(table).weight_column if weight is None else real(weight)
     kept, dropped = ({*map(real, one_or_many(n))} for n in (keep, drop))
     _check_roles(target, group, weight, kept, dropped)
     cases = _cases(table, weight)
@@ -97,7 +99,8 @@ def audit(
         notes.append(_unknown_note(table[name], codes))
     if weight is None:
         notes += [_weight_note(name) for name in attributes if _is_frequency(columns[name])]
-    return Audit(usable, target, attributes, group, weight, set_aside, unknown, notes)
+    kept_text = [name for name in attributes if name in kept and columns[name].is_text]
+    return Audit(usable, target, attributes, group, weight, set_aside, unknown, notes, kept_text)
 
 
 def _check_shape(table: pd.DataFrame) -> None:

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from bnkit.audit.audit import Audit, audit
-from bnkit.data.column import Column
-from bnkit.data.sources import Source
+from bnkit.data.column import Batch, Column
+from bnkit.data.source import Source
+from bnkit.data.tables import Framer, stacked
 from bnkit.kernels.codes import occurrences
 from bnkit.kernels.compiler import Ints
+from bnkit.labels import plain
 
 _SAMPLE_ROWS, _RUN = 200_000, 500  # taken in runs, so that the rows of one crash stay together
 
@@ -28,43 +29,31 @@ def prepared(
     target = source.column(target)
     every = 1 + (source.length or 0) // _SAMPLE_ROWS
 
-    def sample(frame: pd.DataFrame) -> list[pd.DataFrame]:
-        if every == 1:
-            return [frame]
-        runs = np.add.outer(np.arange(0, len(frame), _RUN * every), np.arange(_RUN)).ravel()
-        return [frame.iloc[_with_every_class(runs[runs < len(frame)], frame[target])]]
+    framer = Framer(source)
+
+    def sample(batch: Batch) -> list[pd.DataFrame]:
+        if every > 1:
+            runs = np.add.outer(np.arange(0, batch.length, _RUN * every), np.arange(_RUN)).ravel()
+            batch = batch.take(_with_every_class(runs[runs < batch.length], batch[target]))
+        return [framer(batch)]
 
     def judge(parts: list[pd.DataFrame]) -> Audit:
         found = audit(
-            pd.concat(parts),
-            target,
-            keep=keep,
-            drop=drop,
-            group=group,
-            weight=weight,
-            only_ids=True,
+            stacked(parts), target, keep=keep, drop=drop, group=group, weight=weight, only_ids=True
         )
         return replace(found, table=pd.DataFrame())  # no rows leave the workers
 
-    (found,) = source.frames.summed(sample).map(judge)
-    names = [name for name in source.names if name not in found.set_aside]
-    frames = source.frames.map(partial(_cleaned, names, found.unknown_codes))
-    return replace(source, frames=frames, names=names), found
+    (found,) = source.parts.summed(sample).map(judge)
+    unknown = {name: list(map(plain, codes)) for name, codes in found.unknown_codes.items()}
+    return source.without(found.set_aside, unknown), found
 
 
-def _with_every_class(rows: Ints, target: pd.Series) -> Ints:
+def _with_every_class(rows: Ints, target: Column) -> Ints:
     """These rows, and the first of each class that they lack."""
-    classes, codes = Column.of(target).coded()
+    classes, codes = target.coded()
     lacking = occurrences(codes, len(classes)) > 0
     lacking &= occurrences(codes[rows], len(classes)) == 0
     if not lacking.any():
         return rows
     others = np.flatnonzero(np.append(lacking, False)[codes])
     return np.union1d(rows, others[np.unique(codes[others], return_index=True)[1]])
-
-
-def _cleaned(
-    names: list[str], unknown: dict[str, list[float]], frame: pd.DataFrame
-) -> pd.DataFrame:
-    gaps = {name: frame[name].mask(frame[name].isin(codes)) for name, codes in unknown.items()}
-    return frame[names].assign(**gaps)

@@ -1,4 +1,4 @@
-"""A column reduced to what the audit asks of it: its distinct values and their rows."""
+"""A column's summary beside its rows, so that the audit can set it against the outcome."""
 
 from __future__ import annotations
 
@@ -10,7 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bnkit.audit.column_names import SIGNED, words
-from bnkit.data.schema import MAX_WHOLE_STATES
+from bnkit.data.column import Column
+from bnkit.data.summary import ColumnSummary
 from bnkit.kernels.codes import occurrences
 
 Counts = NDArray[np.intp]
@@ -22,13 +23,15 @@ _CODES_FOR_UNKNOWN = (-99999, -9999, -999, -99, -9, -1, 99, 999, 9999, 99999, 99
 @dataclass(frozen=True)
 class Profile:
     words: str  # of the column's name
+    summary: ColumnSummary
     values: pd.Index  # distinct, and in order unless they are states
     codes: Counts  # (rows,) positions in `values`, and -1 for a gap
 
     @classmethod
     def of(cls, column: pd.Series) -> Profile:
         codes, values = pd.factorize(column, sort=column.dtype.kind in "iufmM")
-        return cls(words(column.name), values, codes)
+        summary = ColumnSummary.of(Column(pd.Index(values), codes, column.dtype == "category"))
+        return cls(words(column.name), summary, values, codes)
 
     @cached_property
     def sizes(self) -> Counts:
@@ -40,20 +43,21 @@ class Profile:
         """The values if they are numbers, and otherwise none."""
         return np.asarray(self.values if self.values.dtype.kind in "iuf" else [], dtype=float)
 
-    @cached_property
+    @property
     def is_whole(self) -> bool:
-        return self.numbers.size > 0 and bool((self.numbers == self.numbers.round()).all())
+        return self.numbers.size > 0 and bool(
+            self.summary.numbers and self.summary.numbers.is_whole
+        )
 
     @property
     def is_text(self) -> bool:
-        return self.values.dtype.kind not in "biufmM"
+        return self.summary.kinds == ["text"] or bool(self.summary.declared)
 
     @property
     def is_measured(self) -> bool:
         """Whether a model takes ranges of the values, rather than each as a state."""
-        if self.is_whole:
-            return len(self.values) > MAX_WHOLE_STATES
-        return self.values.dtype.kind in "fmM"
+        is_temporal = {"date", "time", "duration"} & set(self.summary.kinds)
+        return self.summary.is_measured or bool(is_temporal and not self.is_text)
 
     def crosstab(self, classes: Counts) -> Counts:
         """Rows by (value, class), with the gaps as a last value. Class -1 is not counted."""

@@ -7,9 +7,9 @@ import numpy as np
 
 from bnkit.classifiers.inputs import Training
 from bnkit.classifiers.presets import Preset
+from bnkit.data.dataset import Chunk, Dataset
+from bnkit.data.encoding import EncodingOptions, Missing
 from bnkit.data.known import KnownCounts
-from bnkit.data.rows import Block, Rows
-from bnkit.data.schema import Missing, Schema
 from bnkit.kernels.layout import TableLayout
 from bnkit.learning.fitting import plan_of
 from bnkit.learning.parameters.em import EM
@@ -46,18 +46,18 @@ class AutoClassifier(Preset):
     missing: Missing = "auto"
 
     def _fit(self, training: Training, classes: Any = None) -> None:
-        def encoded(schema: Schema) -> Rows:
-            return self._rows(training, schema, classes)
+        def encoded(options: EncodingOptions) -> Dataset:
+            return self._rows(training, options, classes)
 
-        schema = self._schema()
-        rows = encoded(replace(schema, missing="em") if self.missing == "auto" else schema)
+        options = self._options()
+        rows = encoded(replace(options, missing="em") if self.missing == "auto" else options)
         if self.missing == "auto":
-            schema = replace(schema, missing=dict.fromkeys(_telling_gaps(rows), "state"))
-            rows = encoded(schema) if schema.missing else rows
+            options = replace(options, missing=dict.fromkeys(_telling_gaps(rows), "state"))
+            rows = encoded(options) if options.missing else rows
         main = self._fit_topology(tan, rows, self._smoothing(is_auxiliary=False))
         terms = {"TAN forest": Term(main.networks[0])} | self._auxiliary(rows, "")
         if self.bins == "quantile" and any(variable.cuts for variable in rows.variables):
-            fine = encoded(replace(schema, bins=FINE_BINS))
+            fine = encoded(replace(options, bins=FINE_BINS))
             if fine.variables != rows.variables:
                 terms |= self._auxiliary(fine, " on fine bins")
 
@@ -73,7 +73,7 @@ class AutoClassifier(Preset):
         before, terms, histories = self.predictor_, [], []
         memories = [Memory.of_saved([term.network]) for term in before.terms]
         for term, memory in zip(before.terms, memories):
-            rows, old = memory.joined(training.tables), term.network
+            rows, old = self._further_rows(training, memory, term.network.schema), term.network
             plan = plan_for(rows.variables, {name: old.parents(name) for name in old.variables})
             (estimate,), history = self._em(rows, term.is_auxiliary).run([plan])
             terms.append(Term(estimate.network, is_auxiliary=term.is_auxiliary))
@@ -98,14 +98,14 @@ class AutoClassifier(Preset):
     def _smoothing(self, is_auxiliary: bool) -> Smoothing:
         return Smoothing(self.alpha, "uniform" if is_auxiliary else "backoff")
 
-    def _em(self, rows: Rows, is_auxiliary: bool) -> EM:
+    def _em(self, rows: Dataset, is_auxiliary: bool) -> EM:
         tol = max(self.tol, _AUXILIARY_TOL) if is_auxiliary else self.tol
         return EM(rows, self._smoothing(is_auxiliary), self.max_iter, tol)
 
     def _score_name(self) -> str:
         return "aic"
 
-    def _auxiliary(self, rows: Rows, suffix: str) -> dict[str, Term]:
+    def _auxiliary(self, rows: Dataset, suffix: str) -> dict[str, Term]:
         names = [variable.name for variable in rows.variables]
         constraints = Constraints.of(self.required, self.forbidden, names, names[0])
         statistics = Statistics(rows, names[0], _CHANCE, constraints)
@@ -124,7 +124,7 @@ class AutoClassifier(Preset):
         }
 
 
-def _telling_gaps(rows: Rows) -> list[str]:
+def _telling_gaps(rows: Dataset) -> list[str]:
     """The attributes for which having a gap predicts the class, by AIC."""
     gappy = [at for at in np.flatnonzero(rows.has_gaps).tolist() if at > 0]
     if not gappy:
@@ -132,15 +132,15 @@ def _telling_gaps(rows: Rows) -> list[str]:
     sizes = np.array([rows.sizes[0], *[2] * len(gappy)])
     layout = TableLayout.of([(0,), *((at, 0) for at in range(1, len(sizes)))], sizes)
 
-    def count(block: Block) -> Any:
-        flags = [block.columns[0], *(block.columns[at] < 0 for at in gappy)]
-        return sum(Block(flags, block.length, block.weights).map(lambda chunk: chunk.count(layout)))
+    def count(chunk: Chunk) -> Any:
+        flags = [chunk.columns[0], *(chunk.columns[at] < 0 for at in gappy)]
+        return sum(Chunk(flags, chunk.weights).map(lambda part: part.count(layout)))
 
-    alone, *given = Score(penalty=1).of(layout, rows.blocks.sum(count))
+    alone, *given = Score(penalty=1).of(layout, rows.chunks.sum(count))
     return [rows.variables[at].name for at, score in zip(gappy, given) if score > alone]
 
 
-def _choices(rows: Rows, sums: dict[str, float], held_out: str) -> dict[str, str]:
+def _choices(rows: Dataset, sums: dict[str, float], held_out: str) -> dict[str, str]:
     total = sum(sums.values())
     shares = sorted(((own / total, name) for name, own in sums.items() if own), reverse=True)
     attributes = list(zip(rows.variables, rows.has_gaps))[1:]

@@ -1,14 +1,18 @@
 """The classifier that all the others are: a topology and a weighting."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from bnkit.classifiers.inputs import Training
 from bnkit.classifiers.predicting import Predicting
-from bnkit.data.rows import Rows
-from bnkit.data.schema import Bins, Missing, Schema, encode
+from bnkit.data.dataset import Dataset, encode
+from bnkit.data.encoding import Bins, EncodingOptions, Missing
+from bnkit.data.growing import extended
+from bnkit.data.matching import read_rows, settled
+from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError
+from bnkit.labels import one_or_many
 from bnkit.learning.fitting import Fit, fit_topology
 from bnkit.learning.parameters.em import EM, MAX_ITER, TOL
 from bnkit.learning.parameters.heldout import HeldOut
@@ -19,7 +23,7 @@ from bnkit.learning.parameters.weights import ratio_weighted
 from bnkit.learning.structure.constraints import Constraints
 from bnkit.learning.structure.scoring import Score
 from bnkit.learning.structure.topologies import Topology, naive_bayes
-from bnkit.network.building import Edges
+from bnkit.network.building import Edges, ends_of
 from bnkit.network.predictor import Predictor, Term
 
 
@@ -57,7 +61,7 @@ class BayesianNetworkClassifier(Predicting):
         Whether a gap is unknown, or an answer of its own.
     bins : "quantile", "kmeans", "mdl", a count, (method, count), cuts, or {column: any of them}
     categorical : columns
-        Numbers to take as states, however many there are.
+        Numbers to take as states, however many there are, and ids that are not to be set aside.
     costs : "balanced", {class: cost of missing it} or {true: {predicted: cost}}
         Change `predict`, and never the probabilities.
     max_iter, tol
@@ -93,8 +97,7 @@ class BayesianNetworkClassifier(Predicting):
         if not hasattr(self, "predictor_"):
             self._fit(Training.of(X, y, sample_weight), classes)
             return self
-        source = X if isinstance(y, str) else self._source(X)
-        training = Training.of(source, y, sample_weight).matched_to(self.predictor_.schema)
+        training = self._labelled(X, y, sample_weight)
         is_named = hasattr(self, "feature_names_in_")
         self._fit_further(replace(training, features=self._features, is_named=is_named))
         return self
@@ -105,11 +108,11 @@ class BayesianNetworkClassifier(Predicting):
         return params | {"score": self._score_name()} if "score" in params else params
 
     def _fit(self, training: Training, classes: Any = None) -> None:
-        self._learn(training, self._rows(training, self._schema(), classes))
+        self._learn(training, self._rows(training, self._options(), classes))
 
     def _fit_further(self, training: Training) -> None:
         before = self.predictor_
-        self._learn(training, self._memory.joined(training.tables))
+        self._learn(training, self._further_rows(training, self._memory, before.schema))
         self.predictor_ = blended(self.predictor_, before)
 
     def _topology(self) -> Topology:
@@ -119,18 +122,29 @@ class BayesianNetworkClassifier(Predicting):
     def _score_name(self) -> Any:
         return vars(self)["score"]
 
-    def _schema(self) -> Schema:
-        return Schema(self.bins, self.categorical, self.missing)
+    def _options(self) -> EncodingOptions:
+        named = [
+            *ends_of([*self.required, *self.forbidden]),
+            *one_or_many(vars(self).get("root") or ()),
+        ]
+        return EncodingOptions(self.bins, self.categorical, self.missing, named, may_grow=True)
 
-    def _rows(self, training: Training, schema: Schema, classes: Any = None) -> Rows:
-        tables = training.without_folds()
-        target, *attributes = schema.learn(tables, training.target)
+    def _rows(self, training: Training, options: EncodingOptions, classes: Any = None) -> Dataset:
+        target, *attributes = options.learn(training.source, training.target)
         if classes is not None:
             target = target.with_states(classes)
         target.require_classes()
-        return encode(tables, [target, *attributes])
+        return encode(training.source, [target, *attributes])
 
-    def _learn(self, training: Training, rows: Rows) -> None:
+    def _further_rows(
+        self, training: Training, memory: Memory, schema: Sequence[Variable]
+    ) -> Dataset:
+        """The new rows, whose variables have any new states and whose counts include the old."""
+        categorical = [training.target, *one_or_many(self.categorical)]
+        variables = extended(settled(training.source, schema), training.source, categorical)
+        return memory.joined(read_rows(training.source, variables))
+
+    def _learn(self, training: Training, rows: Dataset) -> None:
         smoothing = Smoothing(self.alpha, self.smoothing)
         if self.weights not in (None, "learned", "ratio", "odds"):
             raise BnkitError(
@@ -153,7 +167,7 @@ class BayesianNetworkClassifier(Predicting):
     def _fit_topology(
         self,
         topology: Topology,
-        rows: Rows,
+        rows: Dataset,
         smoothing: Smoothing,
         constraints: Constraints | None = None,
     ) -> Fit:

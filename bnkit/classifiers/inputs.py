@@ -1,4 +1,4 @@
-"""scikit-learn's X, y and friends, as tables whose first column is the class."""
+"""scikit-learn's X, y and friends, as one table whose first column is the class."""
 
 import warnings
 from collections.abc import Sequence
@@ -8,20 +8,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bnkit.data.batches import Batches
-from bnkit.data.column import Column
-from bnkit.data.rows import Rows
-from bnkit.data.schema import encode
-from bnkit.data.sources import Source
-from bnkit.data.table import Table
+from bnkit.data.dataset import Dataset, encode
+from bnkit.data.matching import columns_for
+from bnkit.data.source import Source
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError
-from bnkit.learning.parameters.heldout import FOLD
+from bnkit.learning.parameters.heldout import with_groups_as_folds
 
 
 @dataclass(frozen=True)
 class Training:
-    tables: Batches[Table]  # with the class first, and a FOLD column if there are groups
+    source: Source  # with the class first
     target: str
     features: list[str]
     is_named: bool
@@ -35,42 +32,34 @@ class Training:
         if hasattr(y, "to_delayed") and hasattr(X, "to_delayed"):  # a Dask Series
             X, y = X.assign(**{(name := _free_name(y, list(X.columns))): y}), name
         source = Source.of(X)
-        roles = [source.column(r) for r in (y, sample_weight, groups) if isinstance(r, str)]
+        weights = source.weight_column if sample_weight is None else sample_weight
+        roles = [source.column(role) for role in (y, weights, groups) if isinstance(role, str)]
         features = [name for name in source.names if name not in roles]
         if not features:
             shape = (source.length or 0, 0)
             raise BnkitError(
                 f"Found 0 feature(s) (shape={shape}) while a minimum of 1 is required."
             )
-        target = source.column(y) if isinstance(y, str) else _free_name(y, source.names)
-        extra = {target: y if isinstance(y, str) else _labels(y)}
-        if groups is not None:
-            extra[FOLD.name] = groups
-        tables = source.tables(features, sample_weight, extra)
-        if groups is not None:
-            tables = tables.map(_with_folds)
-        return cls(tables, target, features, source.is_named, groups is not None)
+        if isinstance(y, str):
+            target = source.column(y)
+            selection = source.select([target, *features], weights, groups)
+        else:
+            target, labels = _free_name(y, source.names), _labels(y)
+            if np.shape(labels) == (source.every_row.length,) != (source.length,):
+                source = replace(source.every_row, file=source)
+            selection = source.select(features, weights, groups, {target: labels})
+        return cls(selection, target, features, source.is_named, groups is not None)
 
     def matched_to(self, schema: Sequence[Variable]) -> "Training":
         """The same rows, with their columns named as in a fitted model."""
-        names, target = [variable.name for variable in schema], self.target
+        target = schema[0].name
+        columns = {target: self.target} | columns_for(schema[1:], self.features, required=True)
+        return replace(self, source=self.source.select(columns), target=target)
 
-        def match(table: Table) -> Table:
-            attributes = table.without(target).requiring(names[1:]).columns
-            return replace(table, columns={names[0]: table.columns[target], **attributes})
-
-        return replace(self, tables=self.tables.map(match), target=names[0])
-
-    def encode(self, variables: Sequence[Variable]) -> Rows:
+    def encode(self, variables: Sequence[Variable]) -> Dataset:
         """The rows, and their folds if there are groups."""
-        return encode(self.tables, [*variables, *[FOLD] * self.is_grouped])
-
-    def without_folds(self) -> Batches[Table]:
-        return (
-            self.tables.map(lambda table: table.without(FOLD.name))
-            if self.is_grouped
-            else self.tables
-        )
+        rows = encode(self.source, variables)
+        return with_groups_as_folds(rows) if self.is_grouped else rows
 
 
 def _free_name(y: Any, taken: list[str]) -> str:
@@ -92,12 +81,3 @@ def _labels(y: Any) -> Any:
         warnings.warn(message, DataConversionWarning, stacklevel=4)
         return values[:, 0]
     return values
-
-
-def _with_folds(table: Table) -> Table:
-    """Deal the groups into folds by their ids alone, so that no split of the rows changes them."""
-    ids, codes = table.columns[FOLD.name].coded()
-    texts = pd.Series(ids).astype(str).str.removesuffix(".0").to_numpy(object)
-    folds = np.append(pd.util.hash_array(texts) % len(FOLD.states), 0).astype(np.int8)
-    column = Column(list(FOLD.states), folds[codes], declared=True)
-    return replace(table, columns=table.columns | {FOLD.name: column})

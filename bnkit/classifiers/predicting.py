@@ -1,6 +1,8 @@
 """What every fitted classifier does with new rows."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
+from itertools import accumulate, repeat
 from typing import Any, Self
 
 import numpy as np
@@ -10,12 +12,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.exceptions import NotFittedError
 
 from bnkit.classifiers.decisions import cost_matrix
-from bnkit.data.rows import Block
-from bnkit.data.sources import Source
-from bnkit.data.table import Table, require_columns
+from bnkit.classifiers.inputs import Training
+from bnkit.data.dataset import Chunk, Dataset
+from bnkit.data.growing import extended
+from bnkit.data.matching import matched, read_rows, settled, source_for
+from bnkit.data.source import Source
 from bnkit.errors import BnkitError
 from bnkit.graph.model import Drawable
-from bnkit.kernels.compiler import Floats
+from bnkit.kernels.compiler import Floats, Ints
+from bnkit.labels import plain
 from bnkit.network.evidence import require_possible_rows
 from bnkit.network.explanation import contributions
 from bnkit.network.predictor import Predictor
@@ -41,10 +46,19 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def predict_proba(self, X: Any) -> Floats:
         """(rows, classes). Columns are matched by name, and gaps are summed out exactly."""
-        parts = list(self._source(X).frames.map(self._probabilities))
+        parts = list(self.probabilities_by_part(X))
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
+    def probabilities_by_part(self, X: Any) -> Iterable[Floats]:
+        """Like `predict_proba`, but an array for each piece of a table that is read in pieces."""
+        source = self._source(X).every_row
+        chunks = self._read(source).chunks
+        frame = next(iter(source.parts)) if source.is_in_memory else None
+        starts = accumulate(source.lengths or repeat(0), initial=0)
+        return chunks.map(partial(self._probabilities, getattr(frame, "index", None)), starts)
+
     def predict_log_proba(self, X: Any) -> Floats:
+        """The logarithms of `predict_proba`."""
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))
 
@@ -54,8 +68,26 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def decide(self, probabilities: Floats) -> NDArray[Any]:
         """The classes that `predict` would choose, given these probabilities."""
-        benefits = probabilities if self.costs is None else -probabilities @ self._cost_matrix()
-        return np.asarray(self.classes_[benefits.argmax(axis=1)])
+        return np.asarray(self.classes_[self._choose(probabilities)])
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows that `predict` gets right. `y` is read as in `fit`, so rows of unknown
+        class do not count."""
+        source = self._labelled(X, y, sample_weight).source
+        target, *attributes = settled(source, self.predictor_.inputs)
+        (target,) = extended([target], source, [target.name])
+
+        def tally(chunk: Chunk) -> tuple[float, float]:
+            chosen = np.take(self._order, self._choose(self._probabilities(None, chunk)))
+            truth = chunk.columns[0]
+            return chunk.amounts[truth == chosen].sum(), chunk.amounts[truth >= 0].sum()
+
+        right, known = read_rows(source, [target, *attributes]).chunks.sum(tally)
+        if not known:
+            raise BnkitError(
+                f"{target.name!r} is missing in every row, so there is nothing to score."
+            )
+        return float(right / known)
 
     def explain(self, X: Any, of: Any = None, against: Any = None) -> pd.DataFrame:
         """For each row, what the prior and each attribute add to the log-odds of a class.
@@ -63,19 +95,17 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         `of` defaults to the row's predicted class, and `against` to all the others. Evidence is
         added in the order of the columns, parents first, so a row sums exactly to its log-odds.
         """
-        frame = pd.concat(list(self._source(X).frames))
-        schema = self.predictor_.schema
-        chosen = (
-            self.predict(frame)
-            if of is None
-            else [schema[0].states[schema[0].code(of)]] * len(frame)
-        )
-        codes = self._encode(frame).chunk(slice(None)).codes
-        codes[0] = schema[0].encode(list(chosen))
+        source, schema = self._source(X).every_row, self._fitted().schema
+        chunk = Chunk.joined(list(self._read(source).chunks))
+        index, codes = source.index(), chunk.codes
+        if of is None:
+            codes[0] = np.take(self._order, self._choose(self._probabilities(index, chunk)))
+        else:
+            codes[0] = schema[0].code(of)
         order, parts = contributions(
             self.predictor_, codes, None if against is None else schema[0].code(against)
         )
-        return pd.DataFrame(parts, frame.index, ["(prior)", *(schema[v].name for v in order)])
+        return pd.DataFrame(parts, index, ["(prior)", *(schema[v].name for v in order)])
 
     def treat_as_missing(self, codes: Mapping[str, Iterable[Any]]) -> Self:
         """From now on, take these values of these columns as gaps, as they were in training."""
@@ -124,9 +154,9 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if is_named:
             self.feature_names_in_ = np.array(features, object)
         states = predictor.schema[0].states
-        is_text = [isinstance(state, str) for state in states]
-        self._order = sorted(range(len(states)), key=lambda at: (is_text[at], states[at]))
-        self.classes_ = np.array(states, object if any(is_text) else None)[self._order]
+        keys = [(isinstance(value, str), value) for value in predictor.schema[0].values]
+        self._order = sorted(range(len(states)), key=keys.__getitem__)
+        self.classes_ = _as_array(predictor.schema[0].values)[self._order]
         if self.costs is not None:
             self._cost_matrix()
 
@@ -139,12 +169,11 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def _cost_matrix(self) -> Floats:
         shares = self.network_.members[0].tables[self._order]
-        return cost_matrix(self.costs, self.classes_.tolist(), shares)
+        return cost_matrix(self.costs, list(map(plain, self.classes_)), shares)
 
     def _source(self, X: Any) -> Source:
         """The rows, with columns that have no names taken in the order of training."""
-        self._fitted()
-        source = Source.of(X)
+        source = source_for(X, self._fitted().schema)
         by_name = hasattr(self, "feature_names_in_") or set(self._features) <= set(source.names)
         if not source.is_in_memory or (source.is_named and by_name):
             return source
@@ -153,23 +182,43 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
                 f"X has {len(source.names)} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
             )
-        (frame,) = source.frames
+        (frame, *_) = source.parts
+        if not isinstance(frame, pd.DataFrame):
+            return source.every_row.select(dict(zip(self._features, source.names)))
         return Source.of(frame.set_axis(self._features, axis=1))
 
-    def _encode(self, frame: pd.DataFrame) -> Block:
-        names = [variable.name for variable in self.predictor_.schema[1:]]
-        table = Table.of(frame, names)
-        require_columns(names, table.columns, frame.columns)
-        return table.encode(self.predictor_.inputs)
+    def _labelled(self, X: Any, y: Any, sample_weight: Any) -> Training:
+        """Rows with their classes, under the names of training."""
+        schema = self._fitted().schema
+        if not hasattr(X, "to_delayed"):
+            has_roles = isinstance(y, str) or isinstance(sample_weight, str)
+            X = source_for(X, schema) if has_roles else self._source(X)
+        return Training.of(X, y, sample_weight).matched_to(schema)
 
-    def _probabilities(self, frame: pd.DataFrame) -> Floats:
-        block, order = self._encode(frame), np.array(self._order)
-        result = np.empty((block.length, len(order)))
+    def _read(self, source: Source) -> Dataset:
+        """The rows, with their class unknown."""
+        target, *attributes = self.predictor_.inputs
+        selection, attributes = matched(source, attributes, required=True)
+        return read_rows(selection, [target, *attributes])
+
+    def _choose(self, probabilities: Floats) -> Ints:
+        benefits = probabilities if self.costs is None else -probabilities @ self._cost_matrix()
+        return np.asarray(benefits.argmax(axis=1))
+
+    def _probabilities(self, index: pd.Index | None, chunk: Chunk, start: int = 0) -> Floats:
+        """`index`, or else the first row's number, names an impossible row."""
+        order = np.array(self._order)
+        result = np.empty((chunk.length, len(order)))
 
         def fill(rows: slice) -> bool:
-            return self.predictor_.probabilities(block.chunk(rows).codes, order, result[rows])
+            return self.predictor_.probabilities(chunk.take(rows).codes, order, result[rows])
 
-        possible = list(in_parallel(fill, block.slices()))
-        if not all(possible):
-            require_possible_rows(result[:, 0], frame.index)
+        if not all(list(in_parallel(fill, chunk.slices()))):
+            numbers = pd.RangeIndex(start, start + chunk.length)
+            require_possible_rows(result[:, 0], numbers if index is None else index)
         return result
+
+
+def _as_array(values: list[Any]) -> NDArray[Any]:
+    is_plain = all(isinstance(value, int | float) for value in values)
+    return np.array(values) if is_plain else np.fromiter(values, object, len(values))

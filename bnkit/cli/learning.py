@@ -3,7 +3,6 @@
 import os
 import pkgutil
 import sys
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -24,10 +23,11 @@ from bnkit.cli.options import (
     reads_table,
 )
 from bnkit.errors import BnkitError
+from bnkit.files import require_not_input
 
 if TYPE_CHECKING:
     from bnkit.audit.audit import Audit
-    from bnkit.data.sources import Source
+    from bnkit.data.source import Source
 
 _MODELS = {
     "nb": "NaiveBayes",
@@ -63,13 +63,12 @@ def fit(
     scheduler: Scheduler = None,
 ) -> None:
     """Fit a classifier and save it."""
+    require_not_input([out], [file])
     classifier = _classifier(model, alpha)
     with cluster(scheduler) as on_dask:
         source, found = _prepared(reading.scan(file, on_dask), target, keep, drop, group, weight)
+        classifier.categorical = found.kept_text or ()
         classifier.fit(source, found.target, found.weight, found.group)
-    classifier.treat_as_missing(found.unknown_codes).treat_as_missing(
-        reading.codes(found.attributes)
-    )
     bnkit.save(classifier, out)
     terminal.tell(f"Saved {type(classifier).__name__}, fitted on {source.length:,} rows, in {out}")
 
@@ -80,7 +79,8 @@ def rules(
     file: File,
     target: Target,
     out: Annotated[
-        Path | None, Option(help="A .csv or .json file; by default, CSV on standard output.")
+        Path | None,
+        Option(help="A .csv, .xlsx, .parquet or .json file; by default, CSV on standard output."),
     ] = None,
     min_support: Share = None,
     min_confidence: Share = None,
@@ -99,8 +99,13 @@ def rules(
     scheduler: Scheduler = None,
 ) -> None:
     """Mine the association rules that conclude with a class."""
-    from bnkit.report.outputs import rules_csv
+    from bnkit.report.outputs import rules_table
 
+    is_graph = out is not None and not {".json", ".graphml"}.isdisjoint(
+        Path(out.name.lower()).suffixes[-2:]
+    )
+    terminal.check_table_output(None if is_graph else out)
+    require_not_input([out], [file])
     support, confidence = _threshold(min_support, "auto"), _threshold(min_confidence, 0.01)
     with cluster(scheduler) as on_dask:
         source, found = _prepared(reading.scan(file, on_dask), target, keep, drop, group, weight)
@@ -117,10 +122,10 @@ def rules(
         )
     mined = mined.significant() if significant else mined
     mined = mined.non_redundant() if non_redundant else mined
-    if out is not None and ".json" in out.suffixes[-2:]:
+    if out is not None and is_graph:
         bnkit.save(mined, out)
     else:
-        terminal.write([rules_csv(mined)], out)
+        terminal.write([rules_table(mined)], out)
     for label, row in mined.thresholds.iterrows():
         terminal.tell(
             f"{label}: {row['rules']:,.0f} rules at support {row['min_support']:.3g} "
@@ -139,17 +144,22 @@ def learn(
     ] = None,
     alpha: Alpha = 1.0,
     drop: Drop = None,
+    keep: Keep = None,
     weight: Weight = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Learn a general network, graph and tables, and save it."""
+    require_not_input([out], [file])
     with cluster(scheduler) as on_dask:
         source = reading.scan(file, on_dask)
-        dropped = {source.column(name) for name in drop or ()}
-        names = [name for name in source.names if name not in dropped]
-        source = replace(source, frames=source.frames.map(lambda frame: frame[names]), names=names)
+        source = source.without({source.column(name) for name in drop or ()}, {})
         network = bnkit.learn_network(
-            source, score=score, max_parents=max_parents, alpha=alpha, sample_weight=weight
+            source,
+            score=score,
+            max_parents=max_parents,
+            alpha=alpha,
+            sample_weight=weight,
+            categorical=keep or (),
         )
     bnkit.save(network, out)
     terminal.tell(

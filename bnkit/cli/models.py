@@ -1,6 +1,6 @@
 """Commands that use a saved model."""
 
-from itertools import chain, repeat
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -8,11 +8,23 @@ from typer import Argument, Option
 
 import bnkit
 from bnkit.cli import terminal
-from bnkit.cli.options import CsvOut, File, Model, Reading, Scheduler, cluster, reads_table
+from bnkit.cli.options import (
+    Encoding,
+    File,
+    Model,
+    Reading,
+    Scheduler,
+    TableOut,
+    cluster,
+    reads_table,
+)
 from bnkit.errors import BnkitError
+from bnkit.files import require_not_input
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from bnkit.data.source import Source
 
 _RUN_ROWS = 2**17  # turned into text at once
 
@@ -22,7 +34,7 @@ def predict(
     reading: Reading,
     model: Model,
     file: File,
-    out: CsvOut = None,
+    out: TableOut = None,
     keep: Annotated[
         list[str] | None, Option(metavar="COL", help="Copy a column, such as an id. Repeatable.")
     ] = None,
@@ -31,34 +43,32 @@ def predict(
     ] = False,
     scheduler: Scheduler = None,
 ) -> None:
-    """Write each row's predicted class and the probability of every class, as CSV."""
-    import pandas as pd
-
-    from bnkit.tables.writing import csv_text
-
+    """Write each row's predicted class and the probability of every class."""
+    terminal.check_table_output(out, model, file)
     classifier = bnkit.load(model)
     if not hasattr(classifier, "predict_proba"):
         raise BnkitError(f"{model} holds no classifier; `bnkit fit` makes one.")
     if balanced:
         classifier.costs = "balanced"
     with cluster(scheduler) as on_dask:
-        source = reading.scan(file, on_dask)
-        copied = [source.column(name) for name in keep or ()]
+        source = reading.scan(file, on_dask, classifier.network_.schema).every_row
+        terminal.write(_predictions(classifier, source, keep or []), out)
 
-        def lines(frame: "pd.DataFrame", is_first: bool) -> str:
-            probabilities = classifier.predict_proba(frame)
-            result = pd.DataFrame(
-                probabilities, frame.index, [f"P({c})" for c in classifier.classes_]
-            )
-            result.insert(0, "predicted", classifier.decide(probabilities))
-            return csv_text(pd.concat([frame[copied], result], axis=1), header=is_first)
 
-        def runs(frame: "pd.DataFrame", is_first: bool) -> list[str]:
-            starts = range(0, max(len(frame), is_first), _RUN_ROWS)
-            return [lines(frame.iloc[at : at + _RUN_ROWS], is_first and not at) for at in starts]
+def _predictions(classifier: Any, source: "Source", keep: list[str]) -> "Iterator[pd.DataFrame]":
+    import pandas as pd
 
-        texts = source.frames.map(runs, chain([True], repeat(False)))
-        terminal.write(chain.from_iterable(texts), out)
+    from bnkit.labels import plain
+
+    names = [source.column(name) for name in keep]
+    copies = source.parts.map(lambda batch: {name: batch[name].cells() for name in names})
+    headings = [f"P({plain(label)})" for label in classifier.classes_]
+    for probabilities, cells in zip(classifier.probabilities_by_part(source), copies):
+        result = pd.DataFrame(probabilities, columns=headings)
+        result.insert(0, "predicted", classifier.decide(probabilities))
+        result = pd.concat([pd.DataFrame(cells, result.index), result], axis=1)
+        for start in range(0, max(len(result), 1), _RUN_ROWS):
+            yield result.iloc[start : start + _RUN_ROWS]
 
 
 def query(
@@ -67,11 +77,12 @@ def query(
     evidence: Annotated[
         list[str] | None, Argument(metavar="[NAME=STATE]...", help="What is known.")
     ] = None,
+    encoding: Encoding = None,
 ) -> None:
     """Print a variable's posterior given some evidence, from the unweighted network."""
     from bnkit.io.graphs import distribution_of
 
-    network = distribution_of(bnkit.load(model))
+    network = distribution_of(bnkit.load(model, encoding=encoding))
     posterior = network.query(variable, _findings(evidence or [], network.variables))
     width = max(len(str(state)) for state in posterior.index)
     for state, probability in posterior.items():
@@ -89,11 +100,13 @@ def draw(
     evidence: Annotated[
         list[str] | None, Option(metavar="NAME=STATE", help="Show beliefs given this. Repeatable.")
     ] = None,
+    encoding: Encoding = None,
 ) -> None:
     """Draw saved networks, classifiers and rules in one picture."""
     from bnkit.io.graphs import distribution_of
 
-    things = [bnkit.load(path) for path in models]
+    require_not_input([out], models)
+    things = [bnkit.load(path, encoding=encoding) for path in models]
     thing = things[0] if len(things) == 1 else bnkit.combine(*things)
     findings = _findings(evidence, distribution_of(thing).variables) if evidence else None
     bnkit.draw(thing, out, rules=rules, evidence=findings)
@@ -107,11 +120,13 @@ def convert(
     unweighted: Annotated[
         bool, Option("--unweighted", help="Write just the network_ of a classifier or graph.")
     ] = False,
+    encoding: Encoding = None,
 ) -> None:
     """Convert between .json, .bif, .xmlbif, .net and .xdsl, or to .graphml."""
     from bnkit.io.graphs import distribution_of
 
-    thing = bnkit.load(source)
+    require_not_input([target], [source])
+    thing = bnkit.load(source, encoding=encoding)
     bnkit.save(distribution_of(thing) if unweighted else thing, target)
 
 
@@ -119,9 +134,10 @@ def explore(
     model: Model,
     port: Annotated[int, Option(help="The local port; 0 is any free one.")] = 0,
     browser: Annotated[bool, Option(help="Open the page in the browser.")] = True,
+    encoding: Encoding = None,
 ) -> None:
     """Open a live page: click a state, and watch the beliefs and rules respond."""
-    bnkit.explore(bnkit.load(model), port=port, open_browser=browser)
+    bnkit.explore(bnkit.load(model, encoding=encoding), port=port, open_browser=browser)
 
 
 def _findings(typed: list[str], names: list[str]) -> dict[str, Any]:

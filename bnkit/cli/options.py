@@ -2,7 +2,7 @@
 
 import inspect
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from functools import wraps
@@ -15,7 +15,8 @@ from typer import Argument, Option
 from bnkit.errors import BnkitError
 
 if TYPE_CHECKING:
-    from bnkit.data.sources import Source
+    from bnkit.data.source import Source
+    from bnkit.data.variable import Variable
 
 File = Annotated[
     Path, Argument(help="A CSV, Excel, Parquet or ARFF file, or a folder of CSV or Parquet.")
@@ -29,7 +30,13 @@ Keep = Annotated[
 ]
 Group = Annotated[str | None, Option(metavar="COL", help="The id that rows of one crash share.")]
 Weight = Annotated[str | None, Option(metavar="COL", help="How many cases each row stands for.")]
-CsvOut = Annotated[Path | None, Option(help="The CSV file to write; by default, standard output.")]
+TableOut = Annotated[
+    Path | None,
+    Option(
+        help="A .csv, .tsv, .csv.gz, .parquet or .xlsx file; by default, CSV on standard output."
+    ),
+]
+Encoding = Annotated[str | None, Option(help="Of a BIF or NET file, such as gbk or cp1252.")]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 ]
@@ -54,36 +61,27 @@ class Reading:
         int | None, Option(help="The line of the column names; 0 if there is none.")
     ] = None
     footer_rows: Annotated[int | None, Option(help="How many rows at the end are not data.")] = None
+    text: Annotated[
+        list[str] | None,
+        Option(metavar="COL", help="Keep a column's cells as they are written. Repeatable."),
+    ] = None
 
-    def options(self, file: Path) -> dict[str, Any]:
-        """The keyword arguments of `read_table`."""
-        from bnkit.tables.options import ReadOptions
-        from bnkit.tables.pieces import raw_pieces
+    def scan(self, file: Path, on_dask: bool = False, model: "Sequence[Variable]" = ()) -> "Source":
+        """The table, to learn from or for a model's variables to read."""
+        from bnkit.data.matching import source_for
 
         logging.getLogger("bnkit").info("Reading %s", file.name)
-        options: dict[str, Any] = vars(self) | {"missing": ()}
-        if any("=" in code for code in self.missing or ()):
-            names = next(raw_pieces(file, ReadOptions(**options))).column_names
-            return options | {"missing": self.codes(names, strict=True)}
-        return options | {"missing": self.missing or ()}
+        options = vars(self) | {"missing": (), "text": self.text or ()}
+        source = source_for(file, model, on_dask=on_dask, **options)
+        return source.with_options(missing=self._codes(source)) if self.missing else source
 
-    def scan(self, file: Path, on_dask: bool = False) -> "Source":
-        from bnkit.data.scanning import scan_table
-
-        return scan_table(file, on_dask=on_dask, **self.options(file))
-
-    def codes(self, names: list[str], strict: bool = False) -> dict[str, list[str]]:
-        """The codes for a gap in each of these columns. With `strict`, no other may be named."""
-        from bnkit.labels import Lookup
-
-        lookup = Lookup(names)
-        codes: dict[str, list[str]] = {name: [] for name in names}
+    def _codes(self, source: "Source") -> dict[str, list[str]]:
+        """The codes for a gap in each column."""
+        codes: dict[str, list[str]] = {name: [] for name in source.names}
         for typed in self.missing or ():
             column, is_named, code = typed.partition("=")
-            if not is_named:
-                codes = {name: [*own, typed] for name, own in codes.items()}
-            elif strict or lookup.find(column) is not None:
-                codes[names[lookup.require(column, "column")]].append(code)
+            for name in [source.column(column)] if is_named else codes:
+                codes[name].append(code if is_named else typed)
         return codes
 
 

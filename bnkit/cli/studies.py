@@ -8,8 +8,19 @@ from typer import Argument, Option
 
 import bnkit
 from bnkit.cli import terminal
-from bnkit.cli.options import CsvOut, Drop, File, Group, Keep, Reading, Target, Weight, reads_table
+from bnkit.cli.options import (
+    Drop,
+    File,
+    Group,
+    Keep,
+    Reading,
+    TableOut,
+    Target,
+    Weight,
+    reads_table,
+)
 from bnkit.cli.terminal import show
+from bnkit.files import require_not_input
 
 if TYPE_CHECKING:
     from bnkit.analysis.study import Study
@@ -38,7 +49,11 @@ def analyze(
     max_length: Annotated[int, Option(min=1, help="The most conditions in a rule.")] = 3,
 ) -> None:
     """Compare classifiers on a table, mine its rules, and write a report."""
-    table = bnkit.read_table(file, **reading.options(file))
+    from bnkit.data.tables import as_frame
+    from bnkit.report.outputs import study_files
+
+    require_not_input(study_files(out), [file])
+    table = as_frame(reading.scan(file))
     notes = list(terminal.notices)
     study = bnkit.analyze(
         table,
@@ -49,22 +64,20 @@ def analyze(
         weight=weight,
         max_length=max_length,
     )
-    study.model.treat_as_missing(reading.codes(study.audit.attributes))
     _publish(study, out, file.name, notes)
 
 
 def stats19(
     collisions: Annotated[Path, Argument(help="The collisions file, as the DfT publishes it.")],
     vehicles: Annotated[Path | None, Argument(help="The vehicles file, to join to it.")] = None,
-    out: CsvOut = None,
+    out: TableOut = None,
     motorway: Annotated[bool, Option("--motorway", help="Keep only motorway collisions.")] = False,
     decimal: Annotated[str | None, Option(help="The decimal mark: '.' or ','.")] = None,
 ) -> None:
     """Turn Britain's raw STATS19 files into one labelled table for `analyze`."""
-    from bnkit.tables.writing import csv_text
-
+    terminal.check_table_output(out, collisions, vehicles)
     table = bnkit.read_stats19(collisions, vehicles, motorway=motorway, decimal=decimal)
-    terminal.write([csv_text(table)], out)
+    terminal.write([table], out)
 
 
 def _publish(study: "Study", out: Path, source: str | None, notes: list[str]) -> None:

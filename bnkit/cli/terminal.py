@@ -8,9 +8,12 @@ import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from bnkit.files import replacing
+from bnkit.files import require_not_input
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _CLEAR_LINE = "\r\x1b[K"
@@ -45,13 +48,23 @@ def fail(message: str) -> NoReturn:
     sys.exit(1)
 
 
-def write(parts: Iterable[str], path: Path | None) -> None:
-    """Write UTF-8 to a file, which appears only once it is whole, or else to standard output."""
+def check_table_output(path: Path | None, *inputs: Path | None) -> None:
+    """Refuse an output before the work is done, and not after."""
+    from bnkit.io.tables import writer_for
+
+    require_not_input([path], inputs)
     if path is not None:
-        with replacing(path) as draft, draft.open("wb") as file:
-            file.writelines(part.encode() for part in parts)
+        writer_for(path)
+
+
+def write(frames: "Iterable[pd.DataFrame]", path: Path | None) -> None:
+    """Write a table to a file, which appears only once it is whole, or CSV to standard output."""
+    from bnkit.io.tables import csv_parts, write_table
+
+    if path is not None:
+        write_table(frames, path)
         return
-    for part in parts:
+    for part in csv_parts(frames):
         _erase_progress()
         sys.stdout.buffer.write((printable(part) if sys.stdout.isatty() else part).encode())
         sys.stdout.flush()

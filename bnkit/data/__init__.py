@@ -1,1 +1,4 @@
-"""Labels to codes and back: variables, bins, and chunks of encoded rows."""
+"""The one way in.
+
+file, DataFrame or Dask -> Batches of raw Columns -> ColumnSummary -> Variable -> Dataset
+"""

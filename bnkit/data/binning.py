@@ -109,7 +109,7 @@ def _round_cut(below: float, above: float, is_whole: bool) -> float:
     return float(math.ceil(cut)) if is_whole else cut if cut > below else above
 
 
-def bin_labels(cuts: Sequence[float], is_whole: bool) -> tuple[str, ...]:
+def bin_labels(cuts: Sequence[float], is_whole: bool, unit: str = "") -> tuple[str, ...]:
     """Words, not dashes, since a spreadsheet reads 1-4 as a date."""
     if not cuts:
         return ("any",)
@@ -120,4 +120,5 @@ def bin_labels(cuts: Sequence[float], is_whole: bool) -> tuple[str, ...]:
             return f"{low} to under {high}"
         return f"{low}" if high == low + 1 else f"{low} to {high - 1}"
 
-    return f"under {ends[0]}", *(between(*pair) for pair in pairwise(ends)), f"{ends[-1]} and over"
+    inner = (between(*pair) + unit for pair in pairwise(ends))
+    return f"under {ends[0]}{unit}", *inner, f"{ends[-1]}{unit} and over"

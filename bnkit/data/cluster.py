@@ -1,4 +1,4 @@
-"""Batches on Dask, under whatever scheduler or client the user has set up."""
+"""Partitions on Dask, under whatever scheduler or client the user has set up."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -8,14 +8,14 @@ from typing import Any
 
 import dask
 
-from bnkit.data.batches import Batches, Item, Result, total
+from bnkit.data.partitions import Item, Partitions, Result, total
 from bnkit.errors import warner
 
 _FAN_IN = 8  # results that one task adds up
 
 
 @dataclass(frozen=True)
-class OnDask(Batches[Item]):
+class OnDask(Partitions[Item]):
     """Sums are taken on the workers, so only their totals reach the client."""
 
     parts: list[Any]  # Delayed objects
@@ -28,14 +28,14 @@ class OnDask(Batches[Item]):
         shared = _opaque(function)  # sent once, however large a model it holds
         return OnDask([dask.delayed(_call)(shared, *each) for each in zip(self.parts, *others)])
 
-    def kept(self) -> Batches[Item]:
+    def kept(self) -> Partitions[Item]:
         return OnDask(list(dask.persist(*self.parts)))
 
     def sum(self, function: Callable[[Item], Result]) -> Result:
         result: Result = next(iter(self.summed(function)))
         return result
 
-    def summed(self, function: Callable[[Item], Any]) -> Batches[Any]:
+    def summed(self, function: Callable[[Item], Any]) -> Partitions[Any]:
         parts = self.map(function).parts
         while len(parts) > 1:
             starts = range(0, len(parts), _FAN_IN)

@@ -1,112 +1,240 @@
-"""A column in the one form that the rest of bnkit reads, whatever its pandas type."""
+"""Raw cells in the one form that the rest of bnkit reads, wherever they came from."""
 
-from dataclasses import dataclass, replace
-from typing import Any, Self
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from enum import Enum, auto
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from bnkit.data.variable import UNSEEN, Variable
 from bnkit.errors import BnkitError, BnkitTypeError
-from bnkit.kernels.codes import recoded
-from bnkit.kernels.compiler import Bits
-from bnkit.labels import Label, plain
+from bnkit.kernels.codes import as_bytes, recoded
+from bnkit.kernels.compiler import Bits, Floats, Ints
+from bnkit.labels import plain
+from bnkit.threads import in_parallel
 
-_PEEK, _FEW = 512, 64  # numbers with more than _FEW values in the first _PEEK rows stay raw
+_PEEK, _FEW = 512, 64  # numbers with more than _FEW values in the first _PEEK rows get no codes
 _LONG = 4096  # rows; fewer are hashed sooner than they are found to be small integers
 _SALT = np.uint64(0x9E3779B97F4A7C15)  # or else the number 0 would hash to 0
+_WORTH_THREADS = 20_000  # rows
 
 
-@dataclass(frozen=True)
+class Origin(Enum):
+    """Where cells came from, which bears on what they mean."""
+
+    FRAME = auto()  # its types are taken at their word
+    TYPED_FILE = auto()  # Parquet or ARFF, whose text may be numbers but whose gaps are its own
+    SHEET = auto()
+    COMMAS = auto()
+    SEMICOLONS = auto()
+    OTHER_TEXT = auto()
+
+    @property
+    def spells_gaps(self) -> bool:
+        """Whether a gap may be written as a word, such as NA."""
+        return self not in (Origin.FRAME, Origin.TYPED_FILE)
+
+
+@dataclass(frozen=True, eq=False)
 class Column:
-    """Row r holds values[codes[r]], or a gap where that code is -1.
+    """Row r holds values[codes[r]]. A gap is the code -1, or a missing value.
 
-    `values` is an array for numbers and a list for labels, and no row need hold them all. Numbers
-    with many values have no codes: `values` then has one entry for each row.
+    A column of many numbers or dates has no codes: `values` then has an entry for each row.
     """
 
-    values: list[Label] | NDArray[Any]
-    codes: NDArray[Any] | None
-    declared: bool = False  # the values are a Categorical's categories, in their order
+    values: pd.Index
+    codes: NDArray[Any] | None = None
+    is_declared: bool = False  # the values are a list of states, in their order
+    origin: Origin = Origin.FRAME
+    parsed: dict[Any, pd.Index] = field(default_factory=dict, init=False)  # by way of reading
 
     @classmethod
-    def of(cls, series: "pd.Series[Any]") -> Self:
-        cells = series.array
+    def of(cls, series: "pd.Series[Any] | pd.Index[Any]", origin: Origin = Origin.FRAME) -> Self:
+        cells, kind = series.array, series.dtype.kind
         if isinstance(cells, pd.Categorical):
-            return cls([plain(value) for value in cells.categories.tolist()], cells.codes, True)
-        if series.dtype.kind == "c":
+            return cls(cells.categories, cells.codes, True, origin)
+        if isinstance(series.dtype, pd.ArrowDtype):
+            return cls.of_arrow(pa.array(cells), origin)
+        if kind == "c":
             raise BnkitError(f"Complex data not supported: see the column {series.name!r}.")
-        if series.dtype.kind in "iuf" and len(series) > _FEW:
-            is_plain = isinstance(series.dtype, np.dtype)
-            numbers = series.to_numpy() if is_plain else series.to_numpy(float, na_value=np.nan)
-            if len(pd.unique(numbers[:_PEEK])) > _FEW:
-                return cls(numbers, None)
-            if len(numbers) > _LONG and (small := _small_integers(numbers)):
-                return cls(*small)
+        if kind in "iuf" and isinstance(series.dtype, np.dtype):
+            return cls._of_numbers(series.to_numpy(), origin)
+        if kind in "mM":
+            return cls(pd.Index(cells), None, False, origin)
         try:
             codes, distinct = cells.factorize()
         except TypeError as error:
             raise BnkitTypeError(
                 f"In {series.name!r}, each argument must be a string or a number ({error})."
             ) from error
-        codes = codes.astype(np.min_scalar_type(-len(distinct) - 1))
-        if series.dtype.kind in "iuf":
-            return cls(np.asarray(distinct), codes)
-        labels = [plain(value) for value in np.asarray(distinct).tolist()]
-        is_numeric = all(type(label) in (int, float) for label in labels)
-        numbers = np.array(labels if is_numeric else [None])
-        return cls(numbers if numbers.dtype.kind in "iuf" else labels, codes)
+        if kind in "biuf":  # pandas' nullable types
+            return cls(pd.Index(np.asarray(distinct)), _narrow(codes, distinct), False, origin)
+        values = pd.Index(distinct, tupleize_cols=False)
+        return cls(values.infer_objects(), _narrow(codes, distinct), False, origin)
+
+    @classmethod
+    def of_arrow(cls, array: Any, origin: Origin, is_declared: bool = False) -> Self:
+        kind, types = array.type, pa.types
+        if isinstance(array, pa.ChunkedArray):
+            array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+        is_text = types.is_string(kind) or types.is_large_string(kind)
+        has_gaps = types.is_integer(kind) and array.null_count  # floats would round long ones
+        if is_text or has_gaps or types.is_time(kind):
+            array = array.dictionary_encode()
+        elif types.is_decimal(kind):  # by way of their digits, for the nearest float
+            array = array.cast(pa.string())
+            return cls.of_arrow(array.cast(pa.float64()) if kind.scale else array, origin)
+        elif isinstance(kind, pa.UuidType):
+            return cls.of(pd.Series(array.to_pylist()), origin)
+        elif not types.is_dictionary(kind):
+            return cls.of(array.to_pandas(date_as_object=False), origin)
+        codes = np.asarray(pc.fill_null(array.indices, -1) if array.null_count else array.indices)
+        values = pd.Index(array.dictionary.to_pandas())
+        return cls(values, _narrow(codes, values), is_declared, origin)
+
+    @classmethod
+    def _of_numbers(cls, numbers: NDArray[Any], origin: Origin) -> Self:
+        if not numbers.dtype.isnative or numbers.dtype == np.float16:
+            numbers = numbers.astype(np.result_type(numbers.dtype, np.float32))
+        if len(pd.unique(numbers[:_PEEK])) > _FEW:
+            return cls(pd.Index(numbers, copy=False), None, False, origin)
+        if len(numbers) > _LONG and (small := _small_integers(numbers)):
+            return cls(*small, False, origin)
+        codes, distinct = pd.factorize(numbers)
+        return cls(pd.Index(distinct), _narrow(codes, distinct), False, origin)
+
+    @classmethod
+    def joined(cls, columns: list[Self]) -> Self:
+        parts = [column.coded() for column in columns]
+        fullest = max(columns, key=lambda column: len(column.values))
+        every = fullest.values[:0].append([values for values, _ in parts if len(values)])
+        values, positions = cls(every).coded()
+        lookups = np.split(positions, np.cumsum([len(values) for values, _ in parts]))
+        codes = [recoded(own, np.append(lookup, -1)) for (_, own), lookup in zip(parts, lookups)]
+        return cls(values, np.concatenate(codes), fullest.is_declared, fullest.origin)
 
     def __len__(self) -> int:
         return len(self.values if self.codes is None else self.codes)
 
-    def take(self, rows: NDArray[Any]) -> Self:
+    def take(self, rows: NDArray[Any] | slice) -> Self:
         if self.codes is None:
-            return replace(self, values=np.asarray(self.values)[rows])
+            return replace(self, values=self.values[rows])
         return replace(self, codes=self.codes[rows])
 
-    def coded(self) -> tuple[list[Label] | NDArray[Any], NDArray[Any]]:
-        """The distinct values and each row's code."""
+    def coded(self) -> tuple[pd.Index, NDArray[Any]]:
+        """The values, and each row's position among them."""
         if self.codes is None:
-            codes, distinct = pd.factorize(np.asarray(self.values))
-            return distinct, codes
+            codes, distinct = self.values.factorize()
+            return cast(pd.Index, distinct), codes
         return self.values, self.codes
+
+    def by_row(self, by_value: NDArray[Any], gap: Any) -> NDArray[Any]:
+        """Small integers, one for each value, spread over the rows."""
+        return by_value if self.codes is None else recoded(self.codes, np.append(by_value, gap))
+
+    def cells(self) -> pd.Index:
+        """A value for each row."""
+        if self.codes is None:
+            return self.values
+        has_gaps = self.codes.min(initial=0) < 0
+        values = self.values
+        if has_gaps and values.dtype.kind in "biu":
+            values = pd.Index(pd.array(values.to_numpy()))
+        return cast(pd.Index, pd.Index(values.array.take(self.codes, allow_fill=True)))
 
     def hashes(self) -> Bits:
         """A number for each row's value, the same in every piece of a table, and 0 for a gap."""
         values, codes = self.coded()
-        if isinstance(values, list):
-            keys = np.array(list(map(str, values)), object)
-        elif values.dtype.kind == "f":  # in another piece, 7.0 may be 7
-            values = values.astype(float)
-            is_whole = (values == np.floor(values)) & (np.abs(values) < 2**63)
-            keys = np.where(is_whole, np.where(is_whole, values, 0).astype(int), values.view(int))
+        if values.dtype.kind == "f":  # in another piece, 7.0 may be 7
+            numbers = values.to_numpy(float)
+            is_whole = (numbers == np.floor(numbers)) & (np.abs(numbers) < 2**63)
+            keys = np.where(is_whole, np.where(is_whole, numbers, 0).astype(int), numbers.view(int))
+        elif values.dtype.kind in "iu":
+            keys = values.to_numpy(np.int64)
         else:
-            keys = values.astype(np.int64)
-        hashes = pd.util.hash_array(keys, categorize=False) ^ _SALT
+            keys = np.array([str(plain(value)).strip() for value in values.tolist()], object)
+        hashes = np.where(values.isna(), 0, pd.util.hash_array(keys, categorize=False) ^ _SALT)
         return np.append(hashes, np.uint64(0)).take(codes)
 
-    def encode(self, variable: Variable) -> tuple[NDArray[Any], list[Label]]:
-        """Each row's code for a variable, and the values that match none of its states."""
-        if self.codes is None and variable.cuts is not None:
-            return variable.encode(self.values), []
-        values, codes = self.coded()
-        same_states = isinstance(values, list) and tuple(values) == variable.states[: len(values)]
-        if same_states and not variable.blank and not variable.unknown:
-            return codes, []
-        lookup = np.append(variable.encode(values), variable.gap_code)
-        encoded = recoded(codes, lookup)
-        if encoded.min(initial=0) > UNSEEN:
-            return encoded, []
-        unseen = [plain(values[code]) for code in pd.unique(codes[encoded == UNSEEN])]
-        return np.maximum(encoded, -1), unseen
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Consecutive rows of a table, as written."""
+
+    columns: dict[str, Column]
+    length: int
+    weights: Floats | None = None
+    groups: Bits | None = None  # see `Column.hashes`
+    blank_rows: Ints | None = None  # a prediction answers for them, but they are no data
+    notices: tuple[str, ...] = ()  # what its reader skipped or guessed
+    weight_column: str | None = None  # where the file itself weighs its rows
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame, names: Iterable[str]) -> Self:
+        """Those of the frame's columns that have these names."""
+        wanted, series = set(names), {}
+        for label, column in frame.items():
+            if str(label) in series:
+                raise BnkitError(f"Two columns are named {str(label)!r}.")
+            if str(label) in wanted:
+                series[str(label)] = column
+        is_slow = len(frame) > _WORTH_THREADS and not all(
+            isinstance(column.dtype, pd.CategoricalDtype) for column in series.values()
+        )
+        columns = (in_parallel if is_slow else map)(Column.of, series.values())
+        return cls(dict(zip(series, columns)), len(frame))
+
+    @classmethod
+    def joined(cls, batches: list[Self]) -> Self:
+        """The batches of one file as one."""
+        if len(batches) == 1:
+            return batches[0]
+        names = dict.fromkeys(name for batch in batches for name in batch.columns)
+        starts = np.cumsum([0, *(batch.length for batch in batches)])
+        blanks = [b.blank_rows + at for b, at in zip(batches, starts) if b.blank_rows is not None]
+        return cls(
+            {name: Column.joined([batch[name] for batch in batches]) for name in names},
+            int(starts[-1]),
+            blank_rows=np.concatenate(blanks) if blanks else None,
+            notices=tuple(notice for batch in batches for notice in batch.notices),
+        )
+
+    def __getitem__(self, name: str) -> Column:
+        """The column, or one of gaps: the files of a folder need not have the same ones."""
+        if name in self.columns:
+            return self.columns[name]
+        return Column(pd.Index([]), np.broadcast_to(np.int8(-1), self.length))
+
+    def take(self, rows: Ints) -> Self:
+        columns = {name: column.take(rows) for name, column in self.columns.items()}
+        weights = None if self.weights is None else self.weights[rows]
+        groups = None if self.groups is None else self.groups[rows]
+        return type(self)(columns, len(rows), weights, groups)
+
+    def without_blank_rows(self) -> Self:
+        if self.blank_rows is None:
+            return self
+        return self.take(np.delete(np.arange(self.length), self.blank_rows))
+
+    def each(self, function: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+        """Like `map`, on threads if the columns are long and their states not yet listed."""
+        is_coded = all(column.is_declared for column in self.columns.values())
+        is_slow = self.length > _WORTH_THREADS and not is_coded
+        return list((in_parallel if is_slow else map)(function, items))
 
 
-def _small_integers(numbers: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]] | None:
+def _narrow(codes: NDArray[Any], values: Any) -> NDArray[Any]:
+    return codes.astype(np.min_scalar_type(-len(values) - 1), copy=False)
+
+
+def _small_integers(numbers: NDArray[Any]) -> tuple[pd.Index, NDArray[Any]] | None:
     """Values and codes, if the numbers are so near to 0 that they are all but codes already."""
-    codes, gaps = numbers, np.empty(0, np.intp)
-    if numbers.dtype != np.int8:
+    codes, gaps = as_bytes(numbers), np.empty(0, np.intp)
+    if codes is None:
         with np.errstate(invalid="ignore"):
             codes = numbers.astype(np.int8)
         gaps = np.flatnonzero(codes != numbers)
@@ -116,6 +244,5 @@ def _small_integers(numbers: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]] 
     if high - low >= _FEW:
         return None
     codes = codes - low if low else codes
-    if len(gaps):
-        codes[gaps] = -1
-    return np.arange(low, high + 1), codes
+    codes[gaps] = -1
+    return pd.Index(np.arange(low, high + 1, dtype=numbers.dtype)), codes

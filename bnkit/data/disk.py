@@ -1,5 +1,6 @@
-"""Batches in a temporary file, for tables larger than memory."""
+"""Partitions in a temporary file, for tables larger than memory."""
 
+import mmap
 import pickle
 import tempfile
 import threading
@@ -9,20 +10,15 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic
 
-import numpy as np
-
-from bnkit.data.batches import Batches, Item, Result
+from bnkit.data.partitions import Item, Partitions, Result
 from bnkit.files import explained
-from bnkit.kernels.codes import Bytes, empty_bytes, halved, restored
 from bnkit.threads import in_parallel
 
-# How to read again each array now in memory, by its address and size. So a column that passes
-# unchanged from one spool to the next is not written twice.
-_ALREADY_STORED: dict[tuple[int, int], Callable[[], Bytes]] = {}
+_ALIGNMENT = 64  # bytes
 
 
 @dataclass(frozen=True)
-class OnDisk(Batches[Item]):
+class OnDisk(Partitions[Item]):
     """Each item is made when it is needed, and only a few are in memory at once."""
 
     makers: list[Callable[[], Item]]
@@ -32,13 +28,13 @@ class OnDisk(Batches[Item]):
         spool = _Spool()
         return OnDisk(list(in_parallel(spool.put, items)))
 
-    def map(self, function: Callable[..., Result], *others: Iterable[Any]) -> Batches[Result]:
+    def map(self, function: Callable[..., Result], *others: Iterable[Any]) -> Partitions[Result]:
         def apply(make: Callable[[], Item], *rest: Any) -> Result:
             return function(make(), *rest)
 
         return OnDisk([partial(apply, *arguments) for arguments in zip(self.makers, *others)])
 
-    def kept(self) -> Batches[Item]:
+    def kept(self) -> Partitions[Item]:
         spool = _Spool()
         return OnDisk([_Kept(make, spool) for make in self.makers])
 
@@ -73,28 +69,21 @@ class _Spool:
         """Write an item, and return the function that reads it back."""
         buffers: list[pickle.PickleBuffer] = []
         outline = pickle.dumps(item, protocol=5, buffer_callback=buffers.append)
-        views = [memoryview(outline), *(buffer.raw() for buffer in buffers)]
-        parts = [self._stored(np.frombuffer(view, np.int8)) for view in views]
-        return lambda: pickle.loads(parts[0]().data, buffers=[read() for read in parts[1:]])
-
-    def _stored(self, data: Bytes) -> Callable[[], Bytes]:
-        if known := _ALREADY_STORED.get((data.ctypes.data, data.size)):
-            return known
-        written = data if (pairs := halved(data)) is None else pairs
+        places = []
         with self._lock, explained("write to", "the temporary folder (TMPDIR)"):
-            start = self._file.seek(0, 2)
-            self._file.write(written.data)
+            self._file.write(bytes(-self._file.tell() % mmap.ALLOCATIONGRANULARITY))
+            start = self._file.tell()
+            for view in (memoryview(outline), *(buffer.raw() for buffer in buffers)):
+                at = self._file.tell() - start
+                places.append(slice(at, at + self._file.write(view)))
+                self._file.write(bytes(-len(view) % _ALIGNMENT))
             self._file.flush()
-        return partial(self._read, start, written.size, data.size)
+            return partial(self._mapped, start, self._file.tell() - start, places)
 
-    def _read(self, start: int, written: int, size: int) -> Bytes:
-        data = empty_bytes(written)
-        with self._lock:
-            self._file.seek(start)
-            self._file.readinto(data.data)
-        data = data if written == size else restored(data, size)
-        data.flags.writeable = False
-        place = data.ctypes.data, size
-        _ALREADY_STORED[place] = partial(self._read, start, written, size)
-        weakref.finalize(data, _ALREADY_STORED.pop, place, None)  # empty ones share a place
-        return data
+    def _mapped(self, start: int, size: int, places: list[slice]) -> Any:
+        """Mapped, so that only the columns which a pass touches are read."""
+        data = memoryview(
+            mmap.mmap(self._file.fileno(), size, offset=start, access=mmap.ACCESS_READ)
+        )
+        outline, *buffers = (data[place] for place in places)
+        return pickle.loads(outline, buffers=buffers)

@@ -1,52 +1,86 @@
-"""Reading files as `read_table` does, but in pieces: through a temporary file, or on Dask."""
+"""One pass over a table's files, into memory, a temporary file or Dask."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import chain
-from typing import Any
+from typing import NamedTuple
 
-import pyarrow as pa
-
-from bnkit.data.batches import Batches, InMemory
+from bnkit.data.column import Batch
 from bnkit.data.disk import OnDisk
-from bnkit.data.sources import Source
+from bnkit.data.partitions import InMemory, Partitions
+from bnkit.data.readers.files import Portion, portions_of
+from bnkit.data.readers.options import ReadOptions
+from bnkit.errors import BnkitError, notify
 from bnkit.files import PathLike
-from bnkit.tables.census import take_census
-from bnkit.tables.deciding import decide
-from bnkit.tables.options import ReadOptions
-from bnkit.tables.pieces import raw_pieces, read_portion, table_portions
-from bnkit.tables.raw import joined
+from bnkit.labels import spelling
 
 IN_MEMORY_BYTES = 128 * 2**20  # a table of no more is simply read whole
-_BYTES_PER_CELL = 4  # once pieces are joined, at least
+_BYTES_PER_CELL = 4  # once it is encoded, at least
 
 
-def scan_table(path: PathLike, *, on_dask: bool = False, **options: Any) -> Source:
-    """A file or folder of any size, to pass wherever a table is wanted. Its text is parsed once.
+class Outline(NamedTuple):
+    names: list[str]
+    lengths: list[int]  # of the batches
+    filled_lengths: list[int]  # without their blank rows
+    weight_column: str | None
 
-    With `on_dask`, the workers of the present Dask client read it, so they must see the same path.
-    The other options are those of `read_table`.
-    """
-    reading = ReadOptions(**options)
-    raw: Batches[pa.Table]
+
+def scan(path: PathLike, options: ReadOptions, on_dask: bool) -> tuple[Partitions[Batch], Outline]:
+    portions = portions_of(path)
+    batches: Partitions[Batch]
     if on_dask:
         from bnkit.data.cluster import OnDask
 
-        names = next(raw_pieces(path, reading)).column_names
-        raw = OnDask.of(table_portions(path)).map(partial(read_portion, names, reading)).kept()
+        pieces = [piece for portion in portions for piece in portion.split()]
+        batches = OnDask.of(pieces).map(partial(_as_one_batch, options)).kept()
     else:
-        raw = _spooled(raw_pieces(path, reading))
-    census = raw.sum(partial(take_census, options=reading))
-    cleaner = decide(census, reading)
-    return Source(raw.map(cleaner), list(cleaner.rules), census.rows)
+        batches = _spooled(batch for portion in portions for batch in portion.batches(options))
+    shapes = list(batches.map(_shape))
+    if not any(shape.length for shape, _, _ in shapes):
+        raise BnkitError(f"{path} has no rows of data below its header.")
+    for notice in dict.fromkeys(notice for shape, _, _ in shapes for notice in shape.notices):
+        notify(notice)
+    names: dict[str, None] = {}
+    spellings = []  # a column that a folder's files spell in several ways takes the first
+    for own in (options.rename(written) for _, written, _ in shapes):
+        absent = {spelling(name): name for name in names.keys() - set(own)}
+        spellings.append(
+            [name if name in names else absent.pop(spelling(name), name) for name in own]
+        )
+        names |= dict.fromkeys(spellings[-1])
+    options.require_columns(list(names))
+    outline = Outline(
+        list(names),
+        [shape.length for shape, _, _ in shapes],
+        [filled for _, _, filled in shapes],
+        next((shape.weight_column for shape, _, _ in shapes if shape.weight_column), None),
+    )
+    return batches.map(_renamed, spellings), outline
 
 
-def _spooled(pieces: Iterator[pa.Table]) -> Batches[pa.Table]:
+def _spooled(batches: Iterator[Batch]) -> Partitions[Batch]:
     head, size = [], 0
-    for piece in pieces:
-        head.append(piece)
-        size += max(piece.nbytes, _BYTES_PER_CELL * piece.num_rows * piece.num_columns)
+    for batch in batches:
+        head.append(batch)
+        size += sum(
+            own.values.nbytes + _BYTES_PER_CELL * len(own) for own in batch.columns.values()
+        )
         if size > IN_MEMORY_BYTES:
             first = (head.pop(0) for _ in range(len(head)))
-            return OnDisk.of(chain(first, pieces))
-    return InMemory([joined(head)])
+            return OnDisk.of(chain(first, batches))
+    return InMemory(head)
+
+
+def _as_one_batch(options: ReadOptions, portion: Portion) -> Batch:
+    return Batch.joined(list(portion.batches(options)))
+
+
+def _shape(batch: Batch) -> tuple[Batch, list[str], int]:
+    """The batch without its cells, its names, and the number of its rows that are not blank."""
+    blanks = 0 if batch.blank_rows is None else len(batch.blank_rows)
+    return replace(batch, columns={}, blank_rows=None), list(batch.columns), batch.length - blanks
+
+
+def _renamed(batch: Batch, names: list[str]) -> Batch:
+    return replace(batch, columns=dict(zip(names, batch.columns.values())))

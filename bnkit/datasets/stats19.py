@@ -1,19 +1,18 @@
 """Great Britain's road collision files, as the Department for Transport publishes them."""
 
-import pandas as pd
-import pyarrow as pa
+import json
 
+import pandas as pd
+
+from bnkit.data.readers.header import UNNAMED
+from bnkit.data.readers.options import ReadOptions
+from bnkit.data.source import ATTRS_KEY, Source
+from bnkit.data.spellings import GAP_WORDS, tidy
+from bnkit.data.tables import as_frame
 from bnkit.datasets.stats19_codes import code_book, current_name, decode, gap_codes
 from bnkit.errors import BnkitError, notify
 from bnkit.files import PathLike
 from bnkit.labels import listing
-from bnkit.tables.census import take_census
-from bnkit.tables.cleaning import Cleaner, States
-from bnkit.tables.deciding import decide
-from bnkit.tables.header import UNNAMED
-from bnkit.tables.options import ReadOptions
-from bnkit.tables.pieces import raw_pieces
-from bnkit.tables.raw import joined
 
 STATS19_DIMENSIONS: dict[str, tuple[str, ...]] = {
     "driver": ("sex_of_driver", "age_of_driver", "vehicle_left_hand_drive"),
@@ -55,31 +54,31 @@ def read_stats19(
 
 
 def _read(path: PathLike, decimal: str | None) -> pd.DataFrame:
-    """The steps of `read_table`, but with no guess at the type of an id or a code.
+    """As `read_table` does, but with no guess at the type of an id or a code.
 
     A guess would read the id 2019010E00123 as a number, and a label among codes as a stray.
     """
-    raw = joined([_with_current_names(piece) for piece in raw_pieces(path, ReadOptions())])
-    missing = {name: gap_codes(name) for name in raw.column_names}
-    texts = [name for name in raw.column_names if name in code_book() or name in _IDS]
+    source = Source.of_file(path, ReadOptions(rename=_current_names))
+    texts = [name for name in source.names if name in code_book() or name in _IDS]
     if not texts:
-        raise BnkitError(f"{path} is no STATS19 file: it has {listing(raw.column_names, 5)}.")
-    guessed = {name: codes for name, codes in missing.items() if name not in texts}
-    options = ReadOptions(guessed, decimal=decimal, dayfirst=True)
-    rules = {
-        **decide(take_census(raw.drop_columns(texts), options), options).rules,
-        **{name: States((), {}, missing[name]) for name in texts},
-    }
-    table = Cleaner({name: rules[name] for name in raw.column_names if name in rules})(raw)
-    return table.assign(**{name: decode(name, table[name]) for name in texts if name not in _IDS})
+        raise BnkitError(f"{path} is no STATS19 file: it has {listing(source.names, 5)}.")
+    missing = {name: [*gap_codes(name), *GAP_WORDS] for name in source.names}
+    table = as_frame(
+        source.with_options(missing=missing, decimal=decimal, dayfirst=True, text=texts)
+    )
+    table.attrs[ATTRS_KEY] = json.dumps({"readings": {"date": {"kind": "date", "dayfirst": True}}})
+    for name in texts:
+        column = table[name].map(tidy, na_action="ignore").astype("category")
+        table[name] = column if name in _IDS else decode(name, column)
+    return table
 
 
-def _with_current_names(piece: pa.Table) -> pa.Table:
-    names = piece.column_names
-    for position, name in enumerate(piece.column_names):
+def _current_names(written: list[str]) -> list[str]:
+    names = list(written)
+    for position, name in enumerate(written):
         if current_name(name) not in names and not UNNAMED.fullmatch(name):
             names[position] = current_name(name)
-    return piece.rename_columns(names).replace_schema_metadata(piece.schema.metadata)
+    return names
 
 
 def _without_repeats(table: pd.DataFrame, path: PathLike) -> pd.DataFrame:
@@ -130,7 +129,9 @@ def _join(
     own = vehicles.columns.difference(collisions.columns, sort=False)
     vehicles = vehicles.loc[~orphaned, [_INDEX, *own]]
     vehicles[_INDEX] = vehicles[_INDEX].cat.set_categories(ids.cat.categories)
-    return collisions.merge(vehicles, on=_INDEX)
+    joined = collisions.merge(vehicles, on=_INDEX)
+    joined.attrs = collisions.attrs
+    return joined
 
 
 def _require(table: pd.DataFrame, name: str, path: PathLike, purpose: str) -> None:

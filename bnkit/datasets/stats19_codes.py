@@ -10,7 +10,6 @@ import pandas as pd
 
 from bnkit.errors import notify
 from bnkit.labels import Label, listing, spelling
-from bnkit.tables.raw import union
 
 _FORMER_NAMES = {
     "acc_index": "collision_index",
@@ -68,7 +67,9 @@ def decode(name: str, column: pd.Series) -> pd.Series:
             f"left as written in {column.isin(strays).sum():,} of {len(column):,} rows."
         )
     known = {label for label in labels if not _UNKNOWN.match(label)}
-    states = pd.Index([label for label in union(book.values(), labels) if label in known])
+    states = pd.Index(
+        [label for label in dict.fromkeys([*book.values(), *labels]) if label in known]
+    )
     positions = np.append(states.get_indexer(pd.Index(labels)), -1)
     return pd.Series(pd.Categorical.from_codes(positions[column.cat.codes], states), column.index)
 

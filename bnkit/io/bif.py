@@ -56,8 +56,8 @@ _WORD = re.compile(r'"([^"\n]*)"|([^\s,|"]+)')
 _STRING_OR_COMMENT = re.compile(rf'("[^"\n]*")|{_COMMENT}')
 
 
-def read(content: bytes) -> BayesianNetwork:
-    blocks = parse(_GRAMMAR, content).children
+def read(text: str) -> BayesianNetwork:
+    blocks = parse(_GRAMMAR, text).children
     nodes = [_node(*block.children) for block in blocks if block.data == "variable"]
     names = {node.variable.name for node in nodes}
     tables = [_table(names, *block.children) for block in blocks if block.data == "probability"]

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from bnkit.data.variable import Variable
-from bnkit.io.notes import Meaning, write_note
+from bnkit.io.notes import Meaning, needs_note, write_note
 from bnkit.labels import Label
 from bnkit.network.cpt import CPT
 from bnkit.network.network import BayesianNetwork
@@ -52,7 +52,7 @@ def spell(
         cpt = cpts[position]
         child, *parents = (written[variable.name] for variable in (cpt.child, *cpt.parents))
         meaning = Meaning(cpt.child, position if is_reordered else None)
-        note = None if meaning == Meaning(child) else write_note(meaning, child)
+        note = write_note(meaning, child) if needs_note(meaning, child) else None
         spelled.append(Spelled(CPT(child, tuple(parents), cpt.values), cpt.child.name, note))
     return spelled
 

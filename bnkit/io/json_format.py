@@ -5,9 +5,10 @@ from typing import Any
 
 from bnkit.errors import BnkitError
 from bnkit.graph.model import Edge, Graph, Node
+from bnkit.io.migrations import VERSION, migrate
 from bnkit.labels import Label
 
-FORMAT, VERSION = "bnkit", 1
+FORMAT = "bnkit"
 
 _NUMBER = int | float
 _FIELDS: dict[str, dict[str, Any]] = {
@@ -54,10 +55,11 @@ def graph_from_json(text: str | bytes) -> Graph:
         raise BnkitError(f"It is not valid JSON ({error}).") from error
     if not isinstance(document, dict) or document.get("format") != FORMAT:
         raise BnkitError("It is JSON, but not a bnkit graph.")
-    if document.get("version") != VERSION:
+    if document.get("version") not in range(1, VERSION + 1):
         raise BnkitError(
-            f"It has format version {document.get('version')!r}, and this bnkit reads {VERSION}."
+            f"It has format version {document.get('version')!r}, and the latest is {VERSION}."
         )
+    migrate(document)
     nodes = tuple(Node(data.pop("id"), data.pop("kind"), data) for data in document["nodes"])
     edges = tuple(
         Edge(data.pop("source"), data.pop("target"), data.pop("kind"), data)

@@ -44,8 +44,8 @@ _KEYWORDS |= {"discrete", "continuous", "potential", "data", "experience"}
 _ITEM = re.compile(rf'{_COMMENT}|({_STRING}|[^\s(),"%]+)')
 
 
-def read(content: bytes) -> BayesianNetwork:
-    blocks = [block for block in parse(_GRAMMAR, content).children if not isinstance(block, str)]
+def read(text: str) -> BayesianNetwork:
+    blocks = [block for block in parse(_GRAMMAR, text).children if not isinstance(block, str)]
     for kind, name, *_ in (
         block.children for block in blocks if block.data in ("node", "instance")
     ):

@@ -7,6 +7,7 @@ from urllib.parse import quote, unquote
 
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError, notify
+from bnkit.io.migrations import VERSION, add_reading
 
 KEY = "bnkit"
 
@@ -16,9 +17,14 @@ class Meaning(NamedTuple):
     position: int | None = None  # in the network, where the file had to use another order
 
 
+def needs_note(meaning: Meaning, written: Variable) -> bool:
+    return meaning != Meaning(written) or "reading" in meaning.variable.to_json()
+
+
 def write_note(meaning: Meaning, written: Variable) -> str:
     """JSON, percent-encoded so that it holds no character that ends a property in any reader."""
     note = {"name": meaning.variable.name, **meaning.variable.to_json(), "as": _labels(written)}
+    note["version"] = VERSION
     if meaning.position is not None:
         note["position"] = meaning.position
     return quote(json.dumps(note, separators=(",", ":")), safe=",:[]")
@@ -29,10 +35,19 @@ def read_note(text: str | None, written: Variable) -> Meaning:
         return Meaning(written)
     try:
         note = json.loads(unquote(text))
+        if "version" not in note:
+            add_reading(note["name"], note)
         variable = Variable.from_json(str.__str__(note["name"]), note)
         position = int(note["position"]) if "position" in note else None
         is_current = note["as"] == _labels(written) and len(variable.states) == len(written.states)
-    except (ArithmeticError, LookupError, RecursionError, TypeError, ValueError) as error:
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        RecursionError,
+        TypeError,
+        ValueError,
+    ) as error:
         raise BnkitError(f"The {KEY} property of {written.name!r} is damaged.") from error
     if is_current:
         return Meaning(variable, position)

@@ -7,7 +7,7 @@ import numpy as np
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError, BnkitTypeError
 from bnkit.io.exporting import network_of
-from bnkit.io.notes import KEY, Meaning, read_note, write_note
+from bnkit.io.notes import KEY, Meaning, needs_note, read_note, write_note
 from bnkit.labels import listing, plain
 from bnkit.network.cpt import CPT
 from bnkit.network.network import BayesianNetwork
@@ -35,7 +35,7 @@ def to_pgmpy(thing: Any) -> "DiscreteBayesianNetwork":
             state_names={member.name: list(member.states) for member in (child, *cpt.parents)},
         )
         model.add_cpds(cpd)
-        if child != Variable(child.name, child.states):
+        if needs_note(Meaning(child), Variable(child.name, child.states)):
             model.nodes[child.name][KEY] = write_note(Meaning(child), child)
     return model
 

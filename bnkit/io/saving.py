@@ -1,6 +1,7 @@
 """`save` and `load`, which go by the file's suffix."""
 
 import gzip
+import io
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,7 +9,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from bnkit.errors import BnkitError
+from bnkit.data.readers.text import decoded
+from bnkit.errors import BnkitError, notify
 from bnkit.files import PathLike, explained, write_file
 from bnkit.io.exporting import network_of
 from bnkit.io.limits import MAX_BYTES, MAX_CELLS, MAX_JSON_BYTES, require_within
@@ -39,15 +41,45 @@ def save(thing: Any, path: PathLike) -> None:
     write_file(path, gzip.compress(content, 6, mtime=0) if is_gzipped else content)
 
 
-def load(path: PathLike) -> Any:
-    """Read what `save` or another tool wrote. A file is data: loading it runs no code."""
+def load(path: PathLike, *, encoding: str | None = None) -> Any:
+    """Read what `save` or another tool wrote. A file is data: loading it runs no code.
+
+    Parameters
+    ----------
+    path : str or path
+        Its suffix gives the format.
+    encoding : str, optional
+        Of a BIF or NET file, such as "gbk". By default it is detected, as a table's is.
+
+    Returns
+    -------
+    A network, a classifier, a RuleSet or a Graph: whatever was saved.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> bnkit.save(bnkit.make_network([], {"rain": {"yes": 0.2, "no": 0.8}}), "rain.bif")
+    >>> bnkit.load("rain.bif").states("rain")
+    ['yes', 'no']
+    """
     module, is_gzipped = _format_of(path)
     with explained("read", path), _naming("load", path):
         if module == "native":
             return read_native(_content(path, is_gzipped, MAX_JSON_BYTES))
         if module == "graphml":
             raise BnkitError("bnkit writes GraphML but does not read it; keep a .json as well.")
-        return import_module(f"bnkit.io.{module}").read(_content(path, is_gzipped, MAX_BYTES))
+        read, content = (
+            import_module(f"bnkit.io.{module}").read,
+            _content(path, is_gzipped, MAX_BYTES),
+        )
+        return read(_text(content, path, encoding) if module in ("bif", "net") else content)
+
+
+def _text(content: bytes, path: PathLike, encoding: str | None) -> str:
+    with decoded(io.BytesIO(content), str(path), encoding) as (text, notices):
+        for notice in notices:
+            notify(notice)
+        return text.read().removeprefix("\ufeff")
 
 
 def _format_of(path: PathLike) -> tuple[str, bool]:

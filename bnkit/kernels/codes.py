@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from bnkit.kernels.compiler import Ints, kernel
 from bnkit.kernels.vectors import matches, popcount
 
-_WORTH_COMPILING = 200_000  # rows
+_WORTH_COMPILING = 50_000  # rows
 _FEW_STATES = 32  # up to this many, comparing 64 rows at once with each state beats a histogram
 
 Bytes = NDArray[np.int8]
@@ -47,25 +47,10 @@ def recoded(codes: NDArray[Any], lookup: NDArray[Any]) -> NDArray[Any]:
 
 def as_bytes(integers: NDArray[Any]) -> Bytes | None:
     """The integers in one byte each, if there are many and they all fit."""
-    if len(integers) < _WORTH_COMPILING:
+    if len(integers) < _WORTH_COMPILING or integers.dtype.kind == "f":
         return None
     result = empty_bytes(len(integers))
     return result if _narrow(_read_only(integers), result) else None
-
-
-def halved(codes: Bytes) -> Bytes | None:
-    """The codes two to a byte, if there are many and each is from -1 to 14."""
-    if not _is_long_bytes(codes):
-        return None
-    pairs = empty_bytes((len(codes) + 1) // 2)
-    return pairs if _pair_up(_read_only(codes), pairs) else None
-
-
-def restored(pairs: Bytes, length: int) -> Bytes:
-    """The codes that were `halved`."""
-    codes = empty_bytes(length)
-    _split_pairs(pairs, codes)
-    return codes
 
 
 def _is_long_bytes(codes: NDArray[Any]) -> bool:
@@ -101,23 +86,3 @@ def _narrow(integers: NDArray[Any], result: Bytes) -> bool:
         result[row] = integers[row]
         fits &= np.int8(integers[row]) == integers[row]
     return fits
-
-
-@kernel
-def _pair_up(codes: Bytes, pairs: Bytes) -> bool:
-    """Pair the first half with the last. Of an odd number, the middle one is in both."""
-    last, bits = codes[codes.size - pairs.size :], np.uint8(0)
-    for at in range(pairs.size):
-        low, high = np.uint8(codes[at] + 1), np.uint8(last[at] + 1)
-        pairs[at] = low | high << 4
-        bits = np.uint8(bits | low | high)
-    return bool(bits < 16)
-
-
-@kernel
-def _split_pairs(pairs: Bytes, codes: Bytes) -> None:
-    last = codes[codes.size - pairs.size :]
-    for at in range(pairs.size):
-        codes[at] = (pairs[at] & 15) - 1
-    for at in range(pairs.size):
-        last[at] = (pairs[at] >> 4 & 15) - 1

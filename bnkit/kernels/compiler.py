@@ -1,8 +1,10 @@
 """How kernels are compiled, and the array types that they share."""
 
+import hashlib
 import logging
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -23,8 +25,17 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
+@cache
+def _digest() -> str:
+    """Of the source of all the kernels."""
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    return hashlib.sha256(b"".join(sources)).hexdigest()[:12]
+
+
 def kernel(function: Function) -> Function:
     """Compile at the first call, and keep the machine code where a folder is writable."""
+    # numba watches only a kernel's own file, though it inlines others. It files the code by name.
+    function.__qualname__ += f"_{_digest()}"
     try:
         return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:

@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping
 from functools import partial
 from typing import Any
 
-from bnkit.data.rows import Rows
-from bnkit.data.schema import Bins, Missing, Schema, encode
-from bnkit.data.sources import Source
+from bnkit.data.dataset import Dataset, encode
+from bnkit.data.encoding import Bins, EncodingOptions, Missing
+from bnkit.data.source import Source
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError
 from bnkit.learning.fitting import fit_topology
@@ -16,7 +16,7 @@ from bnkit.learning.structure.constraints import Constraints
 from bnkit.learning.structure.pc import pc
 from bnkit.learning.structure.scoring import Score
 from bnkit.learning.structure.search import hill_climb
-from bnkit.network.building import Edges, parents_of
+from bnkit.network.building import Edges, ends_of, parents_of
 from bnkit.network.network import BayesianNetwork, plan_for
 
 
@@ -40,7 +40,9 @@ def fit_network(
     `hidden` gives the states, or their number, of variables that have no column; EM then starts
     from uneven tables drawn with `seed`. The other options are those of the classifiers.
     """
-    rows = _rows(table, sample_weight, Schema(bins, categorical, missing, keep_unused=True), hidden)
+    edges = list(edges)
+    options = EncodingOptions(bins, categorical, missing, ends_of(edges), keep_unused=True)
+    rows = _rows(table, sample_weight, options, hidden)
     plan = plan_for(rows.variables, parents_of(edges, [v.name for v in rows.variables]))
     (estimate,), _ = EM(rows, Smoothing(alpha, smoothing), max_iter, tol, seed=seed).run([plan])
     return estimate.network
@@ -68,7 +70,10 @@ def learn_network(
     searches = {"tabu": hill_climb, "pc": pc}
     if method not in searches:
         raise BnkitError(f"method must be 'tabu' or 'pc', not {method!r}.")
-    rows = _rows(table, sample_weight, Schema(bins, categorical, missing, keep_unused=True))
+    required, forbidden = list(required), list(forbidden)
+    named = ends_of(required + forbidden)
+    options = EncodingOptions(bins, categorical, missing, named, keep_unused=True)
+    rows = _rows(table, sample_weight, options)
     constraints = Constraints.of(required, forbidden, [v.name for v in rows.variables])
     em = EM(rows, Smoothing(alpha, smoothing), max_iter, tol)
     search = partial(searches[method], max_parents=max_parents)
@@ -76,11 +81,11 @@ def learn_network(
 
 
 def _rows(
-    table: Any, weights: Any, schema: Schema, hidden: Mapping[str, Any] | None = None
-) -> Rows:
-    tables = Source.of(table).tables(weights=weights)
+    table: Any, weights: Any, options: EncodingOptions, hidden: Mapping[str, Any] | None = None
+) -> Dataset:
+    source = Source.of(table).select(weights=weights)
     unseen = [
         Variable(name, tuple(range(states) if isinstance(states, int) else states))
         for name, states in (hidden or {}).items()
     ]
-    return encode(tables, [*schema.learn(tables), *unseen])
+    return encode(source, [*options.learn(source), *unseen])

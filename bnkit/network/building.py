@@ -8,7 +8,7 @@ import pandas as pd
 
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError
-from bnkit.labels import Label, Lookup, plain
+from bnkit.labels import Label, Lookup, one_or_many, plain
 from bnkit.network.cpt import CPT
 from bnkit.network.network import BayesianNetwork, require_acyclic
 
@@ -42,6 +42,10 @@ def parents_of(edges: Edges, names: list[str]) -> dict[str, list[str]]:
         parents[child].append(parent)
     require_acyclic(parents)
     return parents
+
+
+def ends_of(edges: Edges) -> list[Any]:
+    return [end for edge in edges for end in one_or_many(edge)]
 
 
 def arcs_among(edges: Edges, names: list[str]) -> list[tuple[str, str]]:

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from bnkit.data.rows import Block, Chunk
-from bnkit.data.table import Table, as_frame
+from bnkit.data.dataset import Chunk
+from bnkit.data.filling import filled_frame
+from bnkit.data.matching import matched, read_rows, source_for
+from bnkit.data.source import Source
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError, ImpossibleEvidenceError
 from bnkit.graph.model import Drawable
@@ -121,16 +124,14 @@ class Distribution(Drawable):
         self, table: Any, variables: str | Iterable[str] | None = None
     ) -> dict[str, pd.DataFrame]:
         """For each variable, a frame with its posterior given each row of the table."""
-        frame, wanted = as_frame(table), self._positions(variables)
-        results = self._encode(frame).map(
-            lambda chunk: self.engine.infer(chunk.codes, wanted), 1024
-        )
-        logs, beliefs = map(np.concatenate, zip(*results))
-        require_possible_rows(logs, frame.index)
+        source, wanted = source_for(table, self.schema).every_row, self._positions(variables)
+        index = source.index()
+        logs, beliefs = self._by_row(source, lambda codes: self.engine.infer(codes, wanted))
+        require_possible_rows(logs, index)
         chosen = [self.schema[position] for position in wanted]
         parts = np.split(beliefs, np.cumsum([len(variable.states) for variable in chosen]), axis=1)
         return {
-            v.name: pd.DataFrame(p, frame.index, v.index.copy(), copy=False)
+            v.name: pd.DataFrame(p, index, v.index.copy(), copy=False)
             for v, p in zip(chosen, parts)
         }
 
@@ -140,35 +141,23 @@ class Distribution(Drawable):
         def total(chunk: Chunk) -> float:
             return float((self.engine.infer(chunk.codes)[0] * chunk.amounts).sum())
 
-        return sum(self._encode(as_frame(table), sample_weight).map(total))
+        source = source_for(table, self.schema)
+        return read_rows(*matched(source, self.schema, False, sample_weight)).sum(total)
 
     def impute(self, table: Any) -> pd.DataFrame:
         """The table with each row's gaps set to their most probable joint state.
 
         Observed cells stay as they are. A gap in a binned column becomes the label of a bin.
         """
-        frame = as_frame(table)
+        source = source_for(table, self.schema).every_row
 
-        def fill(chunk: Chunk) -> tuple[Codes, Floats]:
-            filled = self.engine.complete(chunk.codes)
-            return filled, self.engine.infer(filled)[0]
+        def fill(codes: Codes) -> tuple[Floats, Codes]:
+            filled = self.engine.complete(codes)
+            return self.engine.infer(filled)[0], filled.T
 
-        block = self._encode(frame)
-        parts, logs = zip(*block.map(fill, 1024))
-        require_possible_rows(np.concatenate(logs), frame.index)
-        result, columns = frame.copy(), Lookup([str(name) for name in frame.columns])
-        for variable, codes in zip(self.schema, np.concatenate(parts, axis=1)):
-            filled = pd.Series(variable.decode(codes), frame.index)
-            if (at := columns.find(variable.name)) is None:
-                result[variable.name] = filled
-            elif not variable.blank and (gaps := frame.iloc[:, at].isna()).any():
-                merged = frame.iloc[:, at].astype(object).mask(gaps, filled.astype(object))
-                kind = frame.dtypes.iloc[at]
-                if variable.cuts is None and isinstance(kind, pd.CategoricalDtype):
-                    states = list(dict.fromkeys([*kind.categories, *filled[gaps].unique()]))
-                    merged = merged.astype(pd.CategoricalDtype(states, kind.ordered))
-                result[frame.columns[at]] = merged.infer_objects()
-        return result
+        logs, codes = self._by_row(source, fill)
+        require_possible_rows(logs, source.index())
+        return filled_frame(source, self.schema, codes.T)
 
     def sample(self, n: int, seed: Any = None) -> pd.DataFrame:
         """Simulated rows, as Categoricals."""
@@ -191,11 +180,11 @@ class Distribution(Drawable):
             list(dict.fromkeys(map(self.position, names if many else [names]))), np.int64
         )
 
-    def _encode(self, frame: pd.DataFrame, weights: Any = None) -> Block:
-        table = Table.of(frame, self.variables)
-        if len(frame.columns) and not table.columns:
-            self.position(frame.columns[0])  # no column is a variable: say so
-        return table.weighted(weights).encode(self.schema)
+    def _by_row(self, source: Source, answer: Callable[[Codes], Any]) -> tuple[Any, ...]:
+        """Arrays with an entry for each row of the table."""
+        rows = read_rows(*matched(source, self.schema, required=False))
+        parts = rows.chunks.map(lambda chunk: list(chunk.map(lambda c: answer(c.codes), 1024)))
+        return tuple(map(np.concatenate, zip(*chain.from_iterable(parts))))
 
 
 def _draw(

@@ -111,7 +111,14 @@ class Predictor:
 
         def marked(network: BayesianNetwork) -> BayesianNetwork:
             schema = [
-                replace(v, unknown=(*v.unknown, *map(plain, codes.get(v.name, ()))))
+                replace(
+                    v,
+                    unknown=tuple(
+                        dict.fromkeys(
+                            [*v.unknown, *map(plain, codes.get(v.column, codes.get(v.name, ())))]
+                        )
+                    ),
+                )
                 for v in network.schema
             ]
             return BayesianNetwork(schema, network.plan, network.tables, network.support)

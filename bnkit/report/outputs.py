@@ -10,13 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bnkit.errors import BnkitError
-from bnkit.files import PathLike, explained, replacing
+from bnkit.files import PathLike, explained, replacing, require_not_input
+from bnkit.io.csv_text import csv_text
 from bnkit.labels import one_or_many
 from bnkit.report.inputs import require_kind
 from bnkit.rules.ruleset import RuleSet, describe
-from bnkit.tables.writing import csv_text
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from bnkit.analysis.study import Study
 
 
@@ -35,37 +37,46 @@ def write_study(
     from bnkit.report.document import report_html
 
     require_kind(study, Study, "analyze")
+    require_not_input(study_files(folder), [source])
     notes = [*one_or_many(notes), *study.notes]
     source = None if source is None else str(source)
     picture = draw(study.graph).pipe(format="svg", encoding="utf-8")
     summary = {"source": source} | study.summary() | {"notes": notes}
-    contents = {
-        "report.html": _encoded(report_html(study, picture, source, notes)),
-        "model.json": write_native(study.model),
-        "rules.csv": _encoded(rules_csv(study.rules)),
-        "graph.json": write_native(study.graph),
-        "graph.svg": _encoded(picture),
-        "summary.json": _encoded(json.dumps(summary, indent=2, ensure_ascii=False) + "\n"),
-    }
-    files = {Path(folder, name): content for name, content in contents.items()}
+    contents = (
+        _encoded(report_html(study, picture, source, notes)),
+        write_native(study.model),
+        _encoded(rules_csv(study.rules)),
+        write_native(study.graph),
+        _encoded(picture),
+        _encoded(json.dumps(summary, indent=2, ensure_ascii=False) + "\n"),
+    )
+    files = dict(zip(study_files(folder), contents))
     with explained("make the folder", folder):
         Path(folder).mkdir(parents=True, exist_ok=True)
     _write_together(files)
     return list(files)
 
 
+def study_files(folder: PathLike) -> list[Path]:
+    names = ("report.html", "model.json", "rules.csv", "graph.json", "graph.svg", "summary.json")
+    return [Path(folder, name) for name in names]
+
+
 def rules_csv(rules: RuleSet) -> str:
     """A line for each rule: its antecedent and consequent as text, and then its measures."""
+    return csv_text(rules_table(rules))
+
+
+def rules_table(rules: RuleSet) -> "pd.DataFrame":
+    """The rules with their items as text."""
     require_kind(rules, RuleSet, "mine_rules")
     rules = rules[:]  # with `found` in the order of the frame
     items = pa.array([describe([item]) for item in rules.catalogue.items], pa.large_string())
     slots = [items.take(pa.array(slot, mask=slot < 0)) for slot in rules.found.antecedents.T]
     joined = pc.binary_join_element_wise(*slots, pa.scalar(" & ", items.type), null_handling="skip")
-    return csv_text(
-        rules.to_frame().assign(
-            antecedent=joined.to_pandas(),
-            consequent=items.take(rules.found.consequents).to_pandas(),
-        )
+    return rules.to_frame().assign(
+        antecedent=joined.to_pandas(),
+        consequent=items.take(rules.found.consequents).to_pandas(),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from bnkit.data.rows import Chunk
+from bnkit.data.dataset import Chunk
 from bnkit.errors import LimitError
 from bnkit.kernels import itemsets
 from bnkit.kernels.compiler import Floats, Indices, Ints

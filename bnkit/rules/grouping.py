@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from bnkit.data.batches import Batches, total
-from bnkit.data.rows import Block, Chunk
+from bnkit.data.dataset import Chunk
+from bnkit.data.partitions import total
 from bnkit.kernels import itemsets
 from bnkit.kernels.compiler import Bits, Floats, Indices, Ints
 from bnkit.kernels.counting import empty_bitsets
@@ -20,7 +21,7 @@ _BYTES_PER_ROW, _BYTES_PER_CELL = 64, 4
 _RULES_AT_ONCE = 256
 
 
-def design_effects(found: Found, data: Transactions, groups: Batches[tuple[Block, Bits]]) -> Floats:
+def design_effects(found: Found, data: Transactions) -> Floats:
     """For each rule, the number of its rows that are worth one independent row.
 
     This is Kish's design effect for groups that share their outcome: the larger of that for
@@ -33,7 +34,8 @@ def design_effects(found: Found, data: Transactions, groups: Batches[tuple[Block
         _squares, found, data.first_item, len(data.by_class), data.catalogue.has_target
     )
     squares = total(
-        groups.summed(partial(_share, share, shares)).sum(summing) for share in range(shares)
+        data.rows.chunks.summed(partial(_share, share, shares)).sum(summing)
+        for share in range(shares)
     )
     cells = Measures.of(found, data.catalogue).cells
     # The antecedent's two cells come first. An empty one, but for rounding, adds nothing.
@@ -44,12 +46,13 @@ def design_effects(found: Found, data: Transactions, groups: Batches[tuple[Block
     return np.asarray(np.max([by_cell[0], by_cell[1], of_odds_ratio], axis=0, initial=1))
 
 
-def _share(share: int, shares: int, piece: tuple[Block, Bits]) -> list[tuple[Chunk, Bits]]:
-    """The piece's rows of one share. Those with no group, whose id is 0, are dealt by position."""
-    block, ids = piece
+def _share(share: int, shares: int, chunk: Chunk) -> list[Chunk]:
+    """The chunk's rows of one share. Those with no group, whose id is 0, are dealt by position."""
+    ids: Any = chunk.groups
     dealt = np.where(ids == 0, np.arange(len(ids), dtype=np.uint64), ids)
-    rows = slice(None) if shares == 1 else np.flatnonzero(dealt % np.uint64(shares) == share)
-    return [(block.chunk(rows), ids[rows])]
+    return [
+        chunk if shares == 1 else chunk.take(np.flatnonzero(dealt % np.uint64(shares) == share))
+    ]
 
 
 def _squares(
@@ -57,12 +60,11 @@ def _squares(
     first_item: Ints,
     items: int,
     has_target: bool,
-    parts: Sequence[tuple[Chunk, Bits]],
+    parts: Sequence[Chunk],
 ) -> Floats:
     """(4, rules): for each cell of a rule's table, the sum of its groups' squared weights."""
-    codes = np.concatenate([chunk.codes for chunk, _ in parts], axis=1)
-    weights = np.concatenate([chunk.amounts for chunk, _ in parts])
-    ids = np.concatenate([ids for _, ids in parts])
+    rows = Chunk.joined(parts)
+    codes, weights, ids = rows.codes, rows.amounts, np.asarray(rows.groups)
     if has_target:
         weights = weights * (codes[0] >= 0)
     order = np.argsort(ids)

@@ -1,26 +1,23 @@
 """Tables and baskets as rows of items."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
 
-from bnkit.data.batches import Batches, InMemory
-from bnkit.data.rows import Block, Rows
-from bnkit.data.schema import Schema, encode
-from bnkit.data.sources import Source
-from bnkit.data.table import row_weights
+from bnkit.data.dataset import Chunk, Dataset
+from bnkit.data.encoding import EncodingOptions
+from bnkit.data.partitions import InMemory
+from bnkit.data.source import Source, row_weights
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError, BnkitTypeError, LimitError
-from bnkit.kernels.compiler import Bits, Floats, Ints
+from bnkit.kernels.compiler import Floats, Ints
 from bnkit.kernels.layout import TableLayout
 from bnkit.labels import Label, one_or_many, plain
 
 MAX_BASKET_ITEMS = 32_767
-_GROUP = "\0group"
 
 Item = tuple[str, Label]
 
@@ -49,7 +46,7 @@ class Transactions:
     """Code s in column j of the rows is item first_item[j] + s. A target is column 0."""
 
     catalogue: Catalogue
-    rows: Rows
+    rows: Dataset
     first_item: Ints
     by_class: Floats  # (items, classes) counts; with no target there is one class
 
@@ -60,7 +57,7 @@ class Transactions:
         return np.array([self.catalogue.total])
 
     @classmethod
-    def of_rows(cls, rows: Rows, has_target: bool) -> Self:
+    def of_rows(cls, rows: Dataset, has_target: bool) -> Self:
         given = (0,) if has_target else ()
         layout = TableLayout.of(
             [(column, *given) for column in range(len(rows.variables))], rows.sizes
@@ -97,7 +94,7 @@ class Transactions:
         counts = np.bincount(items, None if weights is None else weights.repeat(lengths)).astype(
             float
         )
-        rows = Rows((), InMemory([Block(list(slots.T.copy()), len(contents), weights)]))
+        rows = Dataset((), InMemory([Chunk(list(slots.T.copy()), weights)]))
         variables = tuple(Variable(name, (True,)) for name in names)
         catalogue = Catalogue(variables, counts, rows.weight, has_target=False)
         return cls(catalogue, rows, np.zeros(lengths.max(), np.int64), counts[:, None])
@@ -109,26 +106,22 @@ def read_transactions(
     columns: Collection[str] | None,
     weights: Any,
     group: Any,
-    schema: Schema,
-) -> tuple[Transactions, Batches[tuple[Block, Bits]] | None]:
-    """A table's items, and its rows with a hash of each one's group."""
-    roles = {source.column(role) for role in (target, group) if isinstance(role, str | int)}
-    chosen = source.names if columns is None else map(source.column, one_or_many(columns))
-    causes = [name for name in chosen if name not in roles]
+    options: EncodingOptions,
+) -> Transactions:
+    """A table's items. Columns that are named are used even if they look like ids."""
+    weights = source.weight_column if weights is None else weights
+    group = source.column(group) if isinstance(group, int) else group
+    target = None if target is None else source.column(target)
+    roles = {target, *(source.column(role) for role in (group, weights) if isinstance(role, str))}
+    chosen = None if columns is None else set(map(source.column, one_or_many(columns)))
+    causes = [
+        name for name in source.names if name not in roles and (chosen is None or name in chosen)
+    ]
     if not causes:
         raise BnkitError("There is no column for the antecedents of rules.")
-    target = None if target is None else source.column(target)
-    leading = ({} if target is None else {target: target}) | (
-        {} if group is None else {_GROUP: group}
-    )
-    with_ids = source.tables(causes, weights, leading)
-    tables = with_ids if group is None else with_ids.map(lambda table: table.without(_GROUP))
-    unused = set(source.names) - {target, *causes}
-    variables = schema.ignoring(unused).learn(tables, target)
+    names = causes if target is None else [target, *causes]
+    options = replace(options.ignoring(set(source.names) - set(names)), wanted=chosen or ())
+    rows = options.encode(source.select(names, weights, group), target)
     if target is not None:
-        variables[0].require_classes()
-    if group is None:
-        return Transactions.of_rows(encode(tables, variables), target is not None), None
-    grouped = with_ids.map(lambda t: (t.encode(variables), t.columns[_GROUP].hashes())).kept()
-    rows = Rows(variables, grouped.map(itemgetter(0)))
-    return Transactions.of_rows(rows, target is not None), grouped
+        rows.variables[0].require_classes()
+    return Transactions.of_rows(rows, target is not None)

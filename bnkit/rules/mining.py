@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from bnkit.data.schema import Bins, Missing, Schema
-from bnkit.data.sources import Source
+from bnkit.data.encoding import Bins, EncodingOptions, Missing
+from bnkit.data.source import Source
 from bnkit.errors import BnkitError, notify
 from bnkit.rules.apriori import MAX_RULES, Apriori, Search
 from bnkit.rules.grouping import design_effects
@@ -62,12 +62,10 @@ def mine_rules(
     if isinstance(table, list | tuple):
         if not (target is columns is group is None):
             raise BnkitError("Baskets have no columns, so they take no target, columns or group.")
-        data, groups = Transactions.of_baskets(table, sample_weight), None
+        data = Transactions.of_baskets(table, sample_weight)
     else:
-        schema = Schema(bins, categorical, missing)
-        data, groups = read_transactions(
-            Source.of(table), target, columns, sample_weight, group, schema
-        )
+        options = EncodingOptions(bins, categorical, missing)
+        data = read_transactions(Source.of(table), target, columns, sample_weight, group, options)
     support = by_class(min_support, "auto", data, "min_support")
     confidence = by_class(min_confidence, 0.01, data, "min_confidence")
     search, curve = settled(Search(support, confidence, min_lift, max_length, max_rules), data)
@@ -93,7 +91,7 @@ def mine_rules(
         "curve": curve,
         "hypotheses": search_space(catalogue, search.support.min(), found.antecedents.shape[1]),
     }
-    extra = {} if groups is None else {"design_effect": design_effects(found, data, groups)}
+    extra = {} if group is None else {"design_effect": design_effects(found, data)}
     return RuleSet(catalogue, found, record, extra)
 
 

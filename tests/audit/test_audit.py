@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from bnkit.audit.audit import audit
+from bnkit.data.tables import read_table
 from bnkit.datasets.stats19 import read_stats19
 from bnkit.errors import BnkitError
-from bnkit.tables.reading import read_table
 
 ROWS = 2000
 

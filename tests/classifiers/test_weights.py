@@ -5,8 +5,8 @@ from scipy.special import softmax
 from sklearn.metrics import log_loss
 
 import bnkit
-from bnkit.data.schema import Schema
-from bnkit.data.sources import Source
+from bnkit.data.encoding import EncodingOptions
+from bnkit.data.source import Source
 from bnkit.learning.parameters.heldout import Factor, HeldOut
 from bnkit.learning.parameters.smoothing import Smoothing
 from tests.oracles import random_tan, with_gaps
@@ -43,7 +43,7 @@ def test_an_exponent_applies_only_where_its_attribute_is_observed(weights):
 
 def test_held_out_probabilities_equal_fitting_without_the_row():
     table = random_tan(1, attributes=2).sample(40, 0)
-    rows = Schema().encode(Source.of(table).tables())
+    rows = EncodingOptions().encode(Source.of(table).select())
     _, own, other = HeldOut(rows).factors([Factor((0, 1, 2), Smoothing())])
     for index, row in table.head(10).iterrows():
         cpt = bnkit.fit_network(table.drop(index), [("y", "x1"), ("x0", "x1")]).cpt("x1")

@@ -1,8 +1,5 @@
 """The short cuts that only long columns take give the plain answers."""
 
-import tempfile
-from types import SimpleNamespace
-
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -12,15 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bnkit
-from bnkit.data import disk, scanning
-from bnkit.data.batches import Batches
-from bnkit.data.column import Column
+from bnkit.data import scanning
+from bnkit.data.column import Column, Origin
+from bnkit.data.dataset import Chunk
 from bnkit.data.disk import OnDisk
-from bnkit.data.rows import Block
+from bnkit.data.partitions import Partitions
+from bnkit.data.readers import parquet
 from bnkit.inference.plan import EliminationPlan
-from bnkit.kernels.codes import halved, occurrences, recoded, restored
-from bnkit.tables import parquet
-from bnkit.tables.raw import narrowed
+from bnkit.kernels.codes import occurrences, recoded
 from tests.oracles import random_tan, with_gaps
 
 LONG = 200_000
@@ -34,18 +30,13 @@ def test_sweeps_agree_with_numpy(states, extra, seed):
     lookup = rng.integers(-2, 100 + 10 * seed, states + 1)
     assert occurrences(codes, states).tolist() == [(codes == s).sum() for s in range(states)]
     assert np.array_equal(recoded(codes, lookup), lookup[codes])
-    if states <= 15:
-        assert np.array_equal(restored(halved(codes), len(codes)), codes)
-    else:
-        assert halved(codes) is None
 
 
 @pytest.mark.parametrize("kind", ["int64", "uint8", "uint32"])
 @pytest.mark.parametrize("last", [-128, -129, 127, 128, 256, 2**40, -(2**63)])
 def test_narrowing_loses_no_value(kind, last):
     column = pa.chunked_array([np.append(np.arange(LONG) % 3, last).astype(kind)])
-    assert narrowed(column).cast(column.type).equals(column)
-    assert (narrowed(column).type == pa.int8()) == (-128 <= column[-1].as_py() < 128)
+    assert Column.of_arrow(column, Origin.TYPED_FILE).cells().tolist() == column.to_pylist()
 
 
 @pytest.mark.parametrize("kind", ["int8", "uint8", "int64", "uint64"])
@@ -66,18 +57,13 @@ def test_small_integers_among_gaps_keep_their_values(kind, last):
     np.testing.assert_array_equal(np.append(distinct, np.nan)[codes], expected)
 
 
-def test_a_spool_takes_half_a_byte_for_a_small_code_and_nothing_for_an_unchanged_one(monkeypatch):
-    files = [tempfile.TemporaryFile() for _ in range(3)]  # noqa: SIM115
-    supply = iter(files)
-    monkeypatch.setattr(disk, "tempfile", SimpleNamespace(TemporaryFile=lambda **_: next(supply)))
-    pieces = list(np.random.default_rng(0).integers(-1, 9, (6, LONG), np.int8))
-    first = OnDisk.of(pieces)
-    same, changed = first.map(lambda codes: codes).kept(), first.map(np.negative).kept()
-    del first
+def test_a_spool_gives_back_what_it_took_and_works_each_item_out_once():
+    pieces = list(np.random.default_rng(0).integers(-1, 9, (6, 1001), np.int8))
+    calls = []
+    negated = OnDisk.of(pieces).map(lambda codes: calls.append(1) or -codes).kept()
     for _ in range(2):
-        assert np.array_equal(list(same), pieces)
-        assert np.array_equal(list(changed), np.negative(pieces))
-    assert [round(file.seek(0, 2) / LONG) for file in files] == [3, 0, 6]
+        assert np.array_equal(list(negated), np.negative(pieces))
+    assert len(calls) == len(pieces)
 
 
 @pytest.mark.parametrize("gaps", [0, 0.1])
@@ -86,14 +72,14 @@ def test_counts_recalled_from_earlier_ones_give_the_same_model(kind, gaps, monke
     table = with_gaps(random_tan(3, attributes=5, classes=3).sample(2000, 0), gaps, 0)
     weights = np.random.default_rng(0).random(2000)
     expected = kind(tol=1e-3).fit(table, "y", weights).predict_proba(table)
-    monkeypatch.setattr("bnkit.data.rows._WORTH_RECALLING", 0)
+    monkeypatch.setattr("bnkit.data.dataset._WORTH_RECALLING", 0)
     found = kind(tol=1e-3).fit(table, "y", weights).predict_proba(table)
     np.testing.assert_allclose(found, expected, atol=1e-12)
 
 
 def test_a_long_tan_counts_its_rows_once(monkeypatch):
-    passes, summed = [], Batches.sum
-    monkeypatch.setattr(Batches, "sum", lambda *call: passes.append(1) or summed(*call))
+    passes, summed = [], Partitions.sum
+    monkeypatch.setattr(Partitions, "sum", lambda *call: passes.append(1) or summed(*call))
     bnkit.TAN().fit(random_tan(3).sample(500_000, 0), "y")
     assert len(passes) == 3  # for the states, the gaps and the pairs
 
@@ -121,9 +107,9 @@ def test_parquet_reads_alike_however_its_row_groups_fall(
     monkeypatch.setattr(parquet, "_MOST_ROWS", 200)
     monkeypatch.setattr(scanning, "IN_MEMORY_BYTES", 0)
     with pytest.warns(bnkit.BnkitWarning):
-        whole, source = bnkit.read_table(path), bnkit.scan_table(path)
+        whole, pieces = bnkit.read_table(path), list(bnkit.read_pieces(path))
     expected = frame.drop(columns="a").astype({"gappy": float}).assign(last=rows / 2)
-    for found in (whole, pd.concat(source.frames, ignore_index=True)):
+    for found in (whole, pd.concat(pieces, ignore_index=True)):
         plain = found.set_axis(expected.columns, axis=1).astype(expected.dtypes[:2])
         pd.testing.assert_frame_equal(plain, expected, check_dtype=found is whole)
     whole.iloc[0, 2:] = 0  # and it is the user's to change
@@ -145,7 +131,7 @@ def test_em_visits_each_kind_of_gappy_row_once_and_learns_the_same(monkeypatch):
     )
     merged = bnkit.TAN().fit(table, "y", weights)
     assert set(visited) == {len(table[table.isna().any(axis=1)].drop_duplicates())}
-    monkeypatch.setattr(Block, "for_inference", lambda block: block)
+    monkeypatch.setattr(Chunk, "for_inference", lambda block: block)
     plain = bnkit.TAN().fit(table, "y", weights)
     np.testing.assert_allclose(merged.history_, plain.history_, rtol=1e-12)
     np.testing.assert_allclose(merged.network_.tables, plain.network_.tables, atol=1e-12)

@@ -16,7 +16,7 @@ from sklearn.metrics import log_loss
 import bnkit
 from bnkit.cli import main
 from bnkit.data import scanning
-from bnkit.data.sources import Source
+from bnkit.data.source import Source
 from bnkit.learning.structure.topologies import tan
 from bnkit.rules import grouping
 from tests.oracles import random_tan, with_gaps

@@ -9,9 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import bnkit
-from bnkit.data.batches import total
-from bnkit.data.column import Column
-from bnkit.data.tally import MAX_NUMBERS, NumberTally
+from bnkit.data.histogram import MAX_NUMBERS, Histogram
+from bnkit.data.partitions import total
 
 
 def variable_of(values, **options):
@@ -137,8 +136,7 @@ def test_the_elbow_finds_three_clumps_and_mdl_only_the_cut_that_matters():
 def test_a_tally_of_many_numbers_does_not_depend_on_the_pieces(seed, pieces, centre):
     values = np.random.default_rng(seed).normal(centre, 0.1, 15_000)
     whole, *parts = (
-        NumberTally.of("x", Column(v, None), None)
-        for v in [values, *np.array_split(np.sort(values), pieces)]
+        Histogram.of(v, None) for v in [values, *np.array_split(np.sort(values), pieces)]
     )
     assert MAX_NUMBERS / 2 < len(whole.values) <= MAX_NUMBERS
     np.testing.assert_array_equal(total(parts).values, whole.values)

@@ -3,11 +3,11 @@ import csv
 import pandas as pd
 import pytest
 
+from bnkit.data.tables import read_table
 from bnkit.datasets.stats19 import STATS19_DIMENSIONS, read_stats19
 from bnkit.datasets.stats19_codes import code_book, current_name
 from bnkit.errors import BnkitError, BnkitWarning
-from bnkit.tables.reading import read_table
-from bnkit.tables.writing import csv_text
+from bnkit.io.csv_text import csv_text
 
 COLLISIONS = "collision_index,collision_severity,first_road_class A,3,1 B,1,3 C,2,2"
 VEHICLES = "collision_index,vehicle_reference,vehicle_type B,1,9 A,1,9 A,2,1 C,1,5"

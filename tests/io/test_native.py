@@ -140,7 +140,7 @@ def test_a_damaged_file_is_refused_or_still_works(crashes, name, tmp_path):
         ("{", "not valid JSON"),
         ("[]", "not a bnkit graph"),
         ("[" * 100_000, "nested too deeply"),
-        ('{"format": "bnkit", "version": 2}', "version 2"),
+        ('{"format": "bnkit", "version": 3}', "version 3"),
     ],
     ids=range(4),
 )

@@ -86,6 +86,7 @@ def test_a_slip_in_bif_is_named(read, old, new, message):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("suffix", [".bif", ".net"])
+@pytest.mark.filterwarnings("ignore:Read .* as cp1252, which gives 'verglacée'")
 def test_text_formats_are_read_in_the_usual_encodings(read, suffix, encoding):
     content = TEXTS[suffix].replace("icy", "verglacée").encode(encoding)
     assert read(suffix, content).states("road")[2] == "verglacée"

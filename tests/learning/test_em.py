@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from sklearn.exceptions import ConvergenceWarning
 
 import bnkit
-from bnkit.data.schema import Schema
-from bnkit.data.sources import Source
+from bnkit.data.encoding import EncodingOptions
+from bnkit.data.source import Source
 from bnkit.learning.structure.constraints import Constraints
 from bnkit.learning.structure.scoring import Score
 from tests.oracles import expected_joint, marginal, random_network, random_tan, with_gaps
@@ -44,7 +44,7 @@ def test_one_step_equals_enumeration(seed, alpha):
 def test_a_topology_sees_exact_expected_counts_even_without_the_class(seed):
     truth = random_tan(seed)
     table = with_gaps(truth.sample(25, seed), 0.4, seed)
-    rows = Schema(keep_unused=True).encode(Source.of(table).tables())
+    rows = EncodingOptions(keep_unused=True).encode(Source.of(table).select())
     statistics = bnkit.Statistics(rows, "y", Score(), Constraints(), truth)
     for names in (["y", "x0", "x3"], ["x2", "x1"], ["y"]):
         expected = marginal(truth, expected_joint(truth, table), names)

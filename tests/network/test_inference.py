@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from scipy.stats import binom
 
 import bnkit
-from bnkit.data.table import Table
+from bnkit.data.column import Batch
+from bnkit.data.dataset import encode_batch
 from bnkit.errors import BnkitError, BnkitWarning, ImpossibleEvidenceError, LimitError
 from bnkit.kernels.counting import count
 from bnkit.kernels.layout import TableLayout
@@ -51,7 +52,7 @@ def test_expected_counts_of_any_family_equal_enumeration(seed, share):
     rng, size = np.random.default_rng(seed), len(network.variables)
     families = [tuple(rng.permutation(size)[: rng.integers(1, 5)]) for _ in range(8)]
     layout = TableLayout.of(families, network.plan.layout.sizes)
-    codes = Table.of(table).encode(network.schema).chunk(slice(None)).codes
+    codes = encode_batch(network.schema, Batch.of(table, table)).codes
     counts = count(codes, None, layout)
     counts += network.plan.expect_families(network.tables, codes, np.ones(len(table)), layout)
     expected = expected_joint(network, table)

@@ -92,8 +92,9 @@ def test_severities_shuffled_between_french_crashes_leave_no_rules(data):
     assert sum(has_rules(shuffle) for shuffle in shuffles[:20]) > 10
 
 
-def test_grouped_rows_are_encoded_once():
+def test_grouped_rows_are_encoded_once(monkeypatch):
+    calls, encode = [], bnkit.Variable.encode_column
+    monkeypatch.setattr(bnkit.Variable, "encode_column", lambda *a: calls.append(1) or encode(*a))
     table = pd.DataFrame({"x": [1, 2, np.inf] * 4, "y": ["a", "b"] * 6, "crash": [*range(6)] * 2})
-    with pytest.warns(bnkit.BnkitWarning, match="never seen") as notices:
-        bnkit.mine_rules(table, "y", group="crash")
-    assert len(notices) == 1
+    bnkit.mine_rules(table, "y", group="crash")
+    assert len(calls) == 2

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnkit.data.rows import Chunk, Rows
+from bnkit.data.dataset import Chunk, Dataset
 from bnkit.errors import BnkitError
 from bnkit.inference.plan import EliminationPlan
 from bnkit.kernels.compiler import Floats
@@ -43,7 +43,7 @@ class EM:
     It stops when an iteration gains less than `tol` nats a row.
     """
 
-    rows: Rows
+    rows: Dataset
     smoothing: Smoothing
     max_iter: int = MAX_ITER
     tol: float = TOL

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bnkit.data.dataset import Chunk, Dataset
 from bnkit.data.known import KnownCounts
-from bnkit.data.rows import Block, Chunk, Rows
 from bnkit.data.variable import Variable
 from bnkit.kernels.compiler import Floats, Ints
 from bnkit.kernels.layout import Family, TableLayout
@@ -29,7 +29,7 @@ class HeldOut:
     `earlier` counts are of other rows, which are never left out.
     """
 
-    def __init__(self, rows: Rows, earlier: KnownCounts | None = None) -> None:
+    def __init__(self, rows: Dataset, earlier: KnownCounts | None = None) -> None:
         self._source, self._earlier = rows, earlier
         self._fold = (len(rows.variables) - 1,) if rows.variables[-1] == FOLD else ()
         sizes = rows.sizes
@@ -73,19 +73,19 @@ class HeldOut:
         return np.asarray(np.moveaxis(np.log(tables), 2, -1))
 
 
-def neighbours_are_related(rows: Rows) -> bool:
+def neighbours_are_related(rows: Dataset) -> bool:
     """Whether a row shares the class of the next one far more often than chance would have it."""
     classes = rows.sizes[0]
 
-    def pairs(block: Block) -> Ints:
-        differs = np.zeros(max(block.length - 1, 0), bool)  # a repeated row is only a weight
-        for codes in block.columns:
+    def pairs(chunk: Chunk) -> Ints:
+        differs = np.zeros(max(chunk.length - 1, 0), bool)  # a repeated row is only a weight
+        for codes in chunk.columns:
             differs |= codes[1:] != codes[:-1]
-        labels = block.columns[0].astype(np.int64)
+        labels = chunk.columns[0].astype(np.int64)
         known = differs & (labels[1:] >= 0) & (labels[:-1] >= 0)
         return np.bincount((labels[1:] * classes + labels[:-1])[known], minlength=classes**2)
 
-    table = rows.blocks.sum(pairs).reshape(classes, classes)
+    table = rows.chunks.sum(pairs).reshape(classes, classes)
     total = table.sum()
     if total < _FEWEST_ROWS or rows.weight > 2 * rows.length:  # too few, or summed up already
         return False
@@ -94,17 +94,25 @@ def neighbours_are_related(rows: Rows) -> bool:
     return bool(excess > _SURE * np.sqrt(total * chance * (1 - chance)))
 
 
-def with_runs_as_folds(rows: Rows) -> Rows:
-    lengths = list(rows.blocks.map(lambda block: block.length))
+def with_runs_as_folds(rows: Dataset) -> Dataset:
+    lengths = list(rows.chunks.map(lambda chunk: chunk.length))
     run = int(np.clip(sum(lengths) // _RUNS, 2, _LONGEST_RUN))
 
-    def with_fold(block: Block, start: int) -> Block:
-        folds = np.arange(start, start + block.length) // run % len(FOLD.states)
-        return Block([*block.columns, folds.astype(np.int8)], block.length, block.weights)
+    def with_fold(chunk: Chunk, start: int) -> Chunk:
+        return _with_fold(chunk, np.arange(start, start + chunk.length) // run)
 
-    return Rows(
-        (*rows.variables, FOLD), rows.blocks.map(with_fold, np.cumsum([0, *lengths]).tolist())
-    )
+    starts = np.cumsum([0, *lengths]).tolist()
+    return Dataset((*rows.variables, FOLD), rows.chunks.map(with_fold, starts))
+
+
+def with_groups_as_folds(rows: Dataset) -> Dataset:
+    """Groups are dealt by their ids alone, so that no split of the rows changes their folds."""
+    chunks = rows.chunks.map(lambda chunk: _with_fold(chunk, chunk.groups))
+    return Dataset((*rows.variables, FOLD), chunks)
+
+
+def _with_fold(chunk: Chunk, turns: Any) -> Chunk:
+    return Chunk([*chunk.columns, (turns % len(FOLD.states)).astype(np.int8)], chunk.weights)
 
 
 def _distinct_labelled(chunk: Chunk, sizes: Ints) -> Chunk:

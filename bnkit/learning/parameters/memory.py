@@ -6,11 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from bnkit.data.batches import Batches
+from bnkit.data.dataset import Dataset
 from bnkit.data.known import KnownCounts
-from bnkit.data.rows import Rows
-from bnkit.data.schema import encode, extended
-from bnkit.data.table import Table
 from bnkit.errors import BnkitError
 from bnkit.kernels.compiler import Flags, Floats, Ints
 from bnkit.kernels.layout import TableLayout
@@ -35,10 +32,9 @@ class Memory:
             raise BnkitError("This model does not say how many rows it was fitted on.")
         return self.network.support.rows
 
-    def joined(self, tables: Batches[Table]) -> Rows:
+    def joined(self, rows: Dataset) -> Dataset:
         """New rows, whose counts include the remembered ones."""
-        rows = encode(tables, extended(self.network.schema, tables))
-        return _RowsAndMemory(rows.variables, rows.blocks, self)
+        return _RowsAndMemory(rows.variables, rows.chunks, self)
 
     def count(self, layout: TableLayout) -> Floats:
         """The old rows' counts, in a layout whose variables may have gained states since."""
@@ -83,7 +79,7 @@ def remembered(memories: Sequence[Memory], predictor: Predictor) -> KnownCounts:
 
 
 @dataclass(frozen=True)
-class _RowsAndMemory(Rows):
+class _RowsAndMemory(Dataset):
     memory: Memory
 
     @property

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from bnkit.data.rows import Chunk, Rows
+from bnkit.data.dataset import Chunk, Dataset
 from bnkit.kernels.compiler import Floats
 from bnkit.kernels.layout import TableLayout
 from bnkit.kernels.stacking import Features, differentiate, gather
@@ -60,7 +60,7 @@ def stacked(plain: Predictor, smoothings: Sequence[Smoothing], held_out: HeldOut
     return Predictor(terms, theta[-len(offsets) :] - skew)
 
 
-def _skew(rows: Rows, network: BayesianNetwork) -> Floats:
+def _skew(rows: Dataset, network: BayesianNetwork) -> Floats:
     """The log of how much commoner each class is in these rows than in all that were learned."""
     here = rows.count(TableLayout.of([(0,)], rows.sizes))
     overall = _class_counts(network)

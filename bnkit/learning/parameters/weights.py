@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bnkit.data.rows import Rows
+from bnkit.data.dataset import Dataset
 from bnkit.kernels.layout import TableLayout
 from bnkit.network.network import BayesianNetwork
 from bnkit.network.predictor import Predictor, Term
 
 
 def ratio_weighted(
-    networks: Sequence[BayesianNetwork], rows: Rows, alpha: float, odds: bool
+    networks: Sequence[BayesianNetwork], rows: Dataset, alpha: float, odds: bool
 ) -> Predictor:
     """Exponents 1 / R, or (1 - R) / R for `odds`: R is the class's share of a value's rows."""
     layout = TableLayout.of([(0, child) for child in range(1, len(rows.variables))], rows.sizes)

@@ -6,8 +6,8 @@ from functools import cached_property, partial
 import numpy as np
 import pandas as pd
 
+from bnkit.data.dataset import Chunk, Dataset
 from bnkit.data.known import MOST_CELLS
-from bnkit.data.rows import Chunk, Rows
 from bnkit.kernels.compiler import Flags, Floats, Ints
 from bnkit.kernels.layout import Family, TableLayout
 from bnkit.kernels.scores import shared_information
@@ -30,7 +30,7 @@ class Statistics:
 
     def __init__(
         self,
-        rows: Rows,
+        rows: Dataset,
         target: str | None,
         score: Score,
         constraints: Constraints,

@@ -1,0 +1,1 @@
+"""Files as raw batches: cells as written, with titles, totals and notes left out."""

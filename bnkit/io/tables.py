@@ -1,0 +1,140 @@
+"""Writing a table in the format that its file's suffix names."""
+
+import gzip
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from bnkit.errors import BnkitError, LimitError
+from bnkit.files import PathLike, replacing
+from bnkit.io.csv_text import csv_text
+from bnkit.labels import plain
+from bnkit.threads import in_parallel
+
+MAX_SHEET_ROWS, MAX_SHEET_COLUMNS, MAX_SHEET_TEXT = 1_048_575, 16_384, 32_767
+
+Writer = Callable[[Iterable[pd.DataFrame], Path], None]
+
+
+def write_table(table: pd.DataFrame | Iterable[pd.DataFrame], path: PathLike) -> None:
+    """Write a table's columns as CSV, TSV, Parquet or Excel, as the file's suffix says.
+
+    Text that a spreadsheet would run as a formula stays text: in CSV and TSV it gets an apostrophe
+    first. If writing fails, an earlier file stays whole.
+
+    Parameters
+    ----------
+    table : DataFrame, or an iterable of DataFrames with the same columns
+    path : str or path
+        Ends in .csv, .tsv or .txt, with or without .gz, or in .parquet or .xlsx.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import pandas as pd
+    >>> import bnkit
+    >>> bnkit.write_table(pd.DataFrame({"state": ["=1+1"], "lift": [-0.5]}), "lifts.csv")
+    >>> Path("lifts.csv").read_text()
+    "state,lift\\n'=1+1,-0.5\\n"
+    """
+    write = writer_for(path)
+    with replacing(path) as draft:
+        write([table] if isinstance(table, pd.DataFrame) else table, draft)
+
+
+def writer_for(path: PathLike) -> Writer:
+    name = Path(path).name.lower()
+    suffix = Path(name.removesuffix(".gz")).suffix
+    if suffix in (".csv", ".tsv", ".txt", ""):
+        return partial(_write_text, "\t" if suffix == ".tsv" else ",", name.endswith(".gz"))
+    if name.endswith((".parquet", ".pq")):
+        return _write_parquet
+    if name.endswith(".xlsx"):
+        return _write_workbook
+    raise BnkitError(
+        f"Cannot write a table as {path}; end its name in .csv, .tsv, .csv.gz, .parquet or .xlsx."
+    )
+
+
+def csv_parts(frames: Iterable[pd.DataFrame], separator: str = ",") -> Iterator[str]:
+    return in_parallel(lambda own: csv_text(own[1], not own[0], separator), zip(count(), frames))
+
+
+def _write_text(
+    separator: str, is_gzipped: bool, frames: Iterable[pd.DataFrame], path: Path
+) -> None:
+    with path.open("wb") as file:
+        parts = map(str.encode, csv_parts(frames, separator))
+        if is_gzipped:
+            with gzip.GzipFile("", "wb", 6, file, mtime=0) as zipped:
+                zipped.writelines(parts)
+        else:
+            file.writelines(parts)
+
+
+def _write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    tables = map(_as_arrow, frames)
+    first = next(tables, pa.table({}))
+    with ParquetWriter(path, first.schema) as writer:
+        writer.write_table(first)
+        for table in tables:
+            try:
+                writer.write_table(table.cast(first.schema))
+            except (pa.ArrowException, ValueError) as error:
+                raise BnkitError(f"The table's pieces differ in their types: {error}.") from error
+
+
+def _as_arrow(frame: pd.DataFrame) -> pa.Table:
+    def array(column: "pd.Series[Any]") -> pa.Array:
+        if isinstance(column.dtype, pd.CategoricalDtype):  # with room for a later piece's states
+            states = array(pd.Series(column.cat.categories))
+            codes = column.cat.codes.to_numpy("int32")
+            return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), states)
+        if pd.api.types.infer_dtype(column).startswith(("mixed", "empty")):
+            return pa.array(
+                column.map(str, na_action="ignore"), pa.large_string(), from_pandas=True
+            )
+        return pa.array(column, from_pandas=True)
+
+    return pa.table([array(column) for _, column in frame.items()], list(map(str, frame.columns)))
+
+
+def _write_workbook(frames: Iterable[pd.DataFrame], path: Path) -> None:
+    from xlsxwriter import Workbook
+
+    pieces, rows = [], 0
+    for frame in frames:
+        pieces.append(frame)
+        rows += len(frame)
+        if rows > MAX_SHEET_ROWS or frame.shape[1] > MAX_SHEET_COLUMNS:
+            raise LimitError(
+                f"A sheet holds at most {MAX_SHEET_ROWS:,} rows and {MAX_SHEET_COLUMNS:,} columns; "
+                "write .csv or .parquet."
+            )
+    table = pd.concat(pieces)
+    with Workbook(str(path), {"in_memory": True, "remove_timezone": True}) as book:
+        sheet = book.add_worksheet()
+        dates = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
+        spans = book.add_format({"num_format": "[hh]:mm:ss"})
+        for column, (name, cells) in enumerate(table.items()):
+            for row, cell in enumerate([name, *cells.astype(object).where(cells.notna(), "")]):
+                if isinstance(cell, pd.Timestamp | pd.Timedelta):
+                    sheet.write_datetime(
+                        row, column, cell, dates if isinstance(cell, pd.Timestamp) else spans
+                    )
+                elif not isinstance(cell := plain(cell), str) and abs(cell) < 1e15:  # 15 digits fit
+                    sheet.write(row, column, cell)
+                elif len(text := str(cell)) > MAX_SHEET_TEXT:
+                    raise LimitError(
+                        f"A cell of a sheet holds at most {MAX_SHEET_TEXT:,} characters."
+                    )
+                elif text:
+                    sheet.write_string(row, column, text)
+        sheet.freeze_panes(1, 0)

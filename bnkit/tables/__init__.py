@@ -1,1 +1,0 @@
-"""Users' table files, read into DataFrames."""
