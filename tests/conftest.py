@@ -1,11 +1,14 @@
+import io
 import os
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 import pytest
 from hypothesis import settings
 
 import bnkit
+from bnkit.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -32,3 +35,33 @@ def gb(data):
     """Great Britain's collisions of 2019, without the casualty count."""
     table = bnkit.read_table(data / "crashes/stats19_2019_gb_collisions_labelled.csv.gz")
     return table.drop(columns="number_of_casualties")
+
+
+class Outcome(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+    @property
+    def table(self):
+        return pd.read_csv(io.StringIO(self.out))
+
+
+@pytest.fixture
+def run(capfd, tmp_path, monkeypatch):
+    """Runs the command line in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, *more):
+        with pytest.raises(SystemExit) as ending:
+            main([*line.split(), *map(str, more)])
+        out, err = capfd.readouterr()
+        return Outcome(
+            ending.value.code,
+            out,
+            "".join(
+                e for e in err.splitlines(True) if "..." not in e[-4:] and "Compiling" not in e
+            ),
+        )
+
+    return run

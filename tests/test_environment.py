@@ -2,10 +2,12 @@
 
 import multiprocessing
 import os
+import shutil
 import signal
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -133,3 +135,17 @@ bnkit.NaiveBayes(tol=0, max_iter=10**6).fit(table, "y")
         next(line for line in process.stderr if b"EM iteration" in line)
         process.send_signal(signal.SIGINT)
         assert b"KeyboardInterrupt" in process.communicate(timeout=120)[1]
+
+
+def test_a_change_to_an_inlined_kernel_recompiles_the_others(tmp_path):
+    package = Path(bnkit.__file__).parent
+    shutil.copytree(package, tmp_path / "bnkit", ignore=shutil.ignore_patterns("__pycache__"))
+    code = f"""
+import sys; sys.path.insert(0, {str(tmp_path)!r})
+import numpy, bnkit.kernels.codes
+print(bnkit.kernels.codes.occurrences(numpy.zeros(64_000, "int8"), 1))
+"""
+    assert python(code).stdout.strip() == b"[64000]"
+    vectors = tmp_path / "bnkit/kernels/vectors.py"
+    vectors.write_text(vectors.read_text().replace('icmp_signed("=="', 'icmp_signed("!="'))
+    assert python(code).stdout.strip() == b"[0]"

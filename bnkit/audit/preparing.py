@@ -9,8 +9,8 @@ import pandas as pd
 from bnkit.audit.audit import Audit, audit
 from bnkit.data.column import Batch, Column
 from bnkit.data.source import Source
-from bnkit.data.tables import Framer, stacked
-from bnkit.kernels.codes import occurrences
+from bnkit.data.tables import Framer
+from bnkit.kernels.codes import occurrences, recoded
 from bnkit.kernels.compiler import Ints
 from bnkit.labels import plain
 
@@ -31,21 +31,37 @@ def prepared(
 
     framer = Framer(source)
 
-    def sample(batch: Batch) -> list[pd.DataFrame]:
+    def sample(batch: Batch) -> list[Batch]:
         if every > 1:
             runs = np.add.outer(np.arange(0, batch.length, _RUN * every), np.arange(_RUN)).ravel()
             batch = batch.take(_with_every_class(runs[runs < batch.length], batch[target]))
-        return [framer(batch)]
+            batch = replace(batch, columns={n: _detached(c) for n, c in batch.columns.items()})
+        return [batch]
 
-    def judge(parts: list[pd.DataFrame]) -> Audit:
+    def judge(parts: list[Batch]) -> Audit:
         found = audit(
-            stacked(parts), target, keep=keep, drop=drop, group=group, weight=weight, only_ids=True
+            framer(Batch.joined(parts)),
+            target,
+            keep=keep,
+            drop=drop,
+            group=group,
+            weight=weight,
+            only_ids=True,
         )
         return replace(found, table=pd.DataFrame())  # no rows leave the workers
 
     (found,) = source.parts.summed(sample).map(judge)
     unknown = {name: list(map(plain, codes)) for name, codes in found.unknown_codes.items()}
     return source.without(found.set_aside, unknown), found
+
+
+def _detached(column: Column) -> Column:
+    """A copy with just the values that its rows have, so that the rest of the batch can go."""
+    if column.codes is None:
+        return column
+    is_kept = (occurrences(column.codes, len(column.values)) > 0) | column.is_declared
+    codes = recoded(column.codes, np.append(is_kept.cumsum() - 1, -1))
+    return replace(column, values=column.values.take(np.flatnonzero(is_kept)), codes=codes)
 
 
 def _with_every_class(rows: Ints, target: Column) -> Ints:

@@ -1,6 +1,6 @@
 """Commands that use a saved model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from bnkit.data.source import Source
+    from bnkit.data.variable import Variable
 
 _RUN_ROWS = 2**17  # turned into text at once
 
@@ -83,7 +84,7 @@ def query(
     from bnkit.io.graphs import distribution_of
 
     network = distribution_of(bnkit.load(model, encoding=encoding))
-    posterior = network.query(variable, _findings(evidence or [], network.variables))
+    posterior = network.query(variable, _findings(evidence or [], network.schema))
     width = max(len(str(state)) for state in posterior.index)
     for state, probability in posterior.items():
         terminal.show(f"{state!s:<{width}}  {probability:.6f}")
@@ -108,7 +109,7 @@ def draw(
     require_not_input([out], models)
     things = [bnkit.load(path, encoding=encoding) for path in models]
     thing = things[0] if len(things) == 1 else bnkit.combine(*things)
-    findings = _findings(evidence, distribution_of(thing).variables) if evidence else None
+    findings = _findings(evidence, distribution_of(thing).schema) if evidence else None
     bnkit.draw(thing, out, rules=rules, evidence=findings)
 
 
@@ -140,10 +141,12 @@ def explore(
     bnkit.explore(bnkit.load(model, encoding=encoding), port=port, open_browser=browser)
 
 
-def _findings(typed: list[str], names: list[str]) -> dict[str, Any]:
+def _findings(typed: list[str], schema: "Sequence[Variable]") -> dict[str, Any]:
     """NAME=STATE pairs. Either side may hold an equals sign too."""
     from bnkit.labels import Lookup
+    from bnkit.network.evidence import evidence_names
 
+    names = list(evidence_names(schema))
     lookup, findings = Lookup(names), {}
     for entry in typed:
         splits = [(entry[:at], entry[at + 1 :]) for at, mark in enumerate(entry) if mark == "="]

@@ -190,7 +190,7 @@ class Batch:
 
     @classmethod
     def joined(cls, batches: list[Self]) -> Self:
-        """The batches of one file as one."""
+        """The batches as one."""
         if len(batches) == 1:
             return batches[0]
         names = dict.fromkeys(name for batch in batches for name in batch.columns)

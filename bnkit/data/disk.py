@@ -7,8 +7,8 @@ import threading
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
-from typing import Any, Generic
+from functools import cached_property, partial
+from typing import IO, Any, Generic
 
 from bnkit.data.partitions import Item, Partitions, Result
 from bnkit.files import explained
@@ -23,11 +23,6 @@ class OnDisk(Partitions[Item]):
 
     makers: list[Callable[[], Item]]
 
-    @staticmethod
-    def of(items: Iterable[Result]) -> "OnDisk[Result]":
-        spool = _Spool()
-        return OnDisk(list(in_parallel(spool.put, items)))
-
     def map(self, function: Callable[..., Result], *others: Iterable[Any]) -> Partitions[Result]:
         def apply(make: Callable[[], Item], *rest: Any) -> Result:
             return function(make(), *rest)
@@ -35,7 +30,7 @@ class OnDisk(Partitions[Item]):
         return OnDisk([partial(apply, *arguments) for arguments in zip(self.makers, *others)])
 
     def kept(self) -> Partitions[Item]:
-        spool = _Spool()
+        spool = Spool()
         return OnDisk([_Kept(make, spool) for make in self.makers])
 
     def __iter__(self) -> Iterator[Item]:
@@ -45,9 +40,9 @@ class OnDisk(Partitions[Item]):
 class _Kept(Generic[Item]):
     """Makes its item in the first pass, and reads it back in the others."""
 
-    def __init__(self, make: Callable[[], Item], spool: "_Spool") -> None:
+    def __init__(self, make: Callable[[], Item], spool: "Spool") -> None:
         self._make = make
-        self._spool: _Spool | None = spool
+        self._spool: Spool | None = spool
 
     def __call__(self) -> Item:
         item = self._make()
@@ -56,19 +51,29 @@ class _Kept(Generic[Item]):
         return item
 
 
-class _Spool:
+class Spool:
     """A file with no name, so that nobody else can read it and not even a kill leaves it behind."""
 
     def __init__(self) -> None:
-        with explained("write to", "the temporary folder (TMPDIR)"):
-            self._file = tempfile.TemporaryFile(prefix="bnkit-")  # noqa: SIM115
         self._lock = threading.Lock()
-        weakref.finalize(self, self._file.close)
+
+    @cached_property
+    def _file(self) -> IO[bytes]:
+        file = tempfile.TemporaryFile(prefix="bnkit-")  # noqa: SIM115
+        weakref.finalize(self, file.close)
+        return file
 
     def put(self, item: Result) -> Callable[[], Result]:
         """Write an item, and return the function that reads it back."""
         buffers: list[pickle.PickleBuffer] = []
-        outline = pickle.dumps(item, protocol=5, buffer_callback=buffers.append)
+
+        def is_copied(buffer: pickle.PickleBuffer) -> bool:
+            """A small array is, so that it does not keep the mapping open."""
+            if not (is_small := buffer.raw().nbytes < mmap.PAGESIZE):
+                buffers.append(buffer)
+            return is_small
+
+        outline = pickle.dumps(item, protocol=5, buffer_callback=is_copied)
         places = []
         with self._lock, explained("write to", "the temporary folder (TMPDIR)"):
             self._file.write(bytes(-self._file.tell() % mmap.ALLOCATIONGRANULARITY))

@@ -156,7 +156,8 @@ def measured_summaries(
         column = reading.measure(batch[name if name in batch.columns else reading.column or name])
         if name in as_bins:
             column = replace(column, is_declared=False)
-        return ColumnSummary.of(column, batch.weights, listed=name in as_states)
+        listed = name in as_states or reading.kind == "text"
+        return ColumnSummary.of(column, batch.weights, listed=listed)
 
     return dict(zip(readings, batch.each(summary, readings)))
 

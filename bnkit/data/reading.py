@@ -15,7 +15,14 @@ from numpy.typing import NDArray
 
 from bnkit.data import parsing
 from bnkit.data.column import Column, Origin
-from bnkit.data.spellings import GAP_WORDS, code_numbers, code_spellings, plain_texts, texts_of
+from bnkit.data.spellings import (
+    GAP_WORDS,
+    are_among,
+    code_numbers,
+    code_spellings,
+    plain_texts,
+    texts_of,
+)
 from bnkit.errors import BnkitError
 from bnkit.labels import Label
 
@@ -125,9 +132,10 @@ class Reading:
         if kind_of(values) == "number" and not self.verbatim:
             is_gap = values.isin(code_numbers(self.gaps)) if self.gaps else None
         elif self.gaps or (column.origin is not Origin.FRAME and kind_of(values) == "text"):
-            words = GAP_WORDS if column.origin.spells_gaps and not self.verbatim else {""}
-            gaps = pa.array([*words, *code_spellings(self.gaps)])
-            is_gap = np.asarray(pc.is_in(pc.utf8_lower(plain_texts(texts_of(values))), gaps))
+            words = (
+                GAP_WORDS if column.origin.spells_gaps and not self.verbatim else frozenset([""])
+            )
+            is_gap = are_among(values, words | code_spellings(self.gaps))
         if self.verbatim and values.inferred_type != "string":
             values = pd.Index(texts_of(values).to_pandas())
         if is_gap is not None and is_gap.any():

@@ -1,19 +1,20 @@
 """One pass over a table's files, into memory, a temporary file or Dask."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
 from bnkit.data.column import Batch
-from bnkit.data.disk import OnDisk
+from bnkit.data.disk import OnDisk, Spool
 from bnkit.data.partitions import InMemory, Partitions
 from bnkit.data.readers.files import Portion, portions_of
 from bnkit.data.readers.options import ReadOptions
 from bnkit.errors import BnkitError, notify
 from bnkit.files import PathLike
 from bnkit.labels import spelling
+from bnkit.threads import in_parallel
 
 IN_MEMORY_BYTES = 128 * 2**20  # a table of no more is simply read whole
 _BYTES_PER_CELL = 4  # once it is encoded, at least
@@ -27,15 +28,15 @@ class Outline(NamedTuple):
 
 
 def scan(path: PathLike, options: ReadOptions, on_dask: bool) -> tuple[Partitions[Batch], Outline]:
-    portions = portions_of(path)
+    portions = [piece for portion in portions_of(path) for piece in portion.split()]
     batches: Partitions[Batch]
     if on_dask:
         from bnkit.data.cluster import OnDask
 
-        pieces = [piece for portion in portions for piece in portion.split()]
-        batches = OnDask.of(pieces).map(partial(_as_one_batch, options)).kept()
+        placed = (portion._replace(file=portion.file.absolute()) for portion in portions)
+        batches = OnDask.of(placed).map(partial(_as_one_batch, options)).kept()
     else:
-        batches = _spooled(batch for portion in portions for batch in portion.batches(options))
+        batches = _spooled(portions, options)
     shapes = list(batches.map(_shape))
     if not any(shape.length for shape, _, _ in shapes):
         raise BnkitError(f"{path} has no rows of data below its header.")
@@ -59,17 +60,18 @@ def scan(path: PathLike, options: ReadOptions, on_dask: bool) -> tuple[Partition
     return batches.map(_renamed, spellings), outline
 
 
-def _spooled(batches: Iterator[Batch]) -> Partitions[Batch]:
-    head, size = [], 0
-    for batch in batches:
-        head.append(batch)
-        size += sum(
-            own.values.nbytes + _BYTES_PER_CELL * len(own) for own in batch.columns.values()
-        )
-        if size > IN_MEMORY_BYTES:
-            first = (head.pop(0) for _ in range(len(head)))
-            return OnDisk.of(chain(first, batches))
-    return InMemory(head)
+def _spooled(portions: list[Portion], options: ReadOptions) -> Partitions[Batch]:
+    """The first batches stay in memory, and any that would pass the limit go to disk."""
+    spool, sizes = Spool(), []
+
+    def kept(batch: Batch) -> Callable[[], Batch]:
+        columns = batch.columns.values()
+        sizes.append(sum(own.values.nbytes + _BYTES_PER_CELL * len(own) for own in columns))
+        return spool.put(batch) if sum(sizes) > IN_MEMORY_BYTES else lambda: batch
+
+    by_portion = in_parallel(lambda portion: list(map(kept, portion.batches(options))), portions)
+    makers = list(chain.from_iterable(by_portion))
+    return OnDisk(makers) if sum(sizes) > IN_MEMORY_BYTES else InMemory(make() for make in makers)
 
 
 def _as_one_batch(options: ReadOptions, portion: Portion) -> Batch:

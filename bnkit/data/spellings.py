@@ -5,9 +5,11 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from bnkit.labels import INVISIBLE, Label, plain, spelling, state_key
 
@@ -36,6 +38,17 @@ def plain_texts(texts: pa.Array) -> pa.Array:
     if pc.all(pc.string_is_ascii(texts)).as_py() is False:
         texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "\u2212", "-")
     return pc.utf8_trim(texts, " \t\r\n" + INVISIBLE).fill_null("")
+
+
+def are_among(values: pd.Index, words: frozenset[str]) -> NDArray[np.bool_]:
+    """Which values spell one of these words, in any letter case."""
+    texts = pc.utf8_lower(plain_texts(texts_of(values)))
+    return np.asarray(pc.is_in(texts, _as_array(words)))
+
+
+@lru_cache(maxsize=256)
+def _as_array(words: frozenset[str]) -> pa.Array:
+    return pa.array(list(words), pa.string())
 
 
 def code_numbers(codes: Iterable[Label]) -> list[float]:

@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from bnkit.data.column import Column, Origin
@@ -88,9 +87,11 @@ class ColumnSummary:
             tallies = {kind: _tally(values, counts, is_listed)}
             tallies |= {t: _tally(values, counts * has) for t, has in typed_traits(values, kind)}
         numbers = None
-        if not is_listed and values.dtype.kind in "iuf":
+        if not is_listed and kind == "number":
             amounts = weights if codes is None else _by_value(codes, counts, weights)
-            numbers = Histogram.of(values.to_numpy(), amounts)
+            numbers = Histogram.of(
+                values.to_numpy(float if values.dtype == object else None), amounts
+            )
         tallies = {trait: tally for trait, tally in tallies.items() if tally}
         declared = (
             tuple(_labels(values.dropna() if values.hasnans else values))
@@ -172,26 +173,24 @@ def _labels(values: pd.Index) -> list[Label]:
     return labels if values.inferred_type == "string" else list(map(plain, labels))
 
 
-def _tally(values: pd.Index, counts: NDArray[Any], is_listed: bool = False) -> Tally:
+def _tally(
+    values: pd.Index, counts: NDArray[Any], is_listed: bool = False, example: str = ""
+) -> Tally:
     used = np.flatnonzero(counts)
     if not is_listed or len(used) > MAX_LISTED:
-        return Tally(int(counts.sum()), "", None, len(used))
+        return Tally(int(counts.sum()), example, None, len(used))
     if len(used) < len(counts):
         values, counts = values[used], counts[used]
     listed: dict[Label, int] = {}
     for label, count in zip(_labels(values), counts.tolist()):
         listed[label] = listed.get(label, 0) + count
-    return Tally(sum(listed.values()), "", listed, len(listed))
+    return Tally(sum(listed.values()), example, listed, len(listed))
 
 
 def _parsed_tallies(values: pd.Index, counts: NDArray[Any]) -> dict[str, Tally]:
-    used = np.flatnonzero(counts)
-    values, counts = values[used], counts[used]
-    texts = texts_of(values)
-    tallies = {}
-    for trait, has in text_traits(texts):
-        if has.any():
-            tally = _tally(values, counts * has, trait in KINDS)
-            example = pc.min(texts.filter(has)).as_py()
-            tallies[trait] = Tally(tally.cells, example, tally.counts, tally.distinct)
-    return tallies
+    if not counts.all():
+        values, counts = values[counts > 0], counts[counts > 0]
+    return {
+        trait: _tally(values, counts * has, trait in KINDS, example)
+        for trait, has, example in text_traits(texts_of(values))
+    }

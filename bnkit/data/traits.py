@@ -1,6 +1,6 @@
 """What can be seen in single values that bears on how their column is read."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -16,8 +16,7 @@ from bnkit.data.spellings import plain_texts
 _EXACT_IN_A_FLOAT = 2**53
 _REMEMBERED_TEXTS = 256
 
-Trait = tuple[str, NDArray[np.bool_]]  # its name, and the values that have it
-Traits = Iterator[Trait]
+Traits = Iterator[tuple[str, NDArray[np.bool_]]]  # each with the values that have it
 
 
 def typed_traits(values: Any, kind: str) -> Traits:
@@ -34,15 +33,25 @@ def typed_traits(values: Any, kind: str) -> Traits:
         yield "long", np.abs(values.to_numpy()) >= _EXACT_IN_A_FLOAT
 
 
-def text_traits(texts: pa.Array) -> Iterable[Trait]:
-    is_few = len(texts) <= _REMEMBERED_TEXTS
-    return _remembered(tuple(texts.to_pylist())) if is_few else _traits(texts)
+def text_traits(texts: pa.Array) -> list[tuple[str, NDArray[np.bool_], str]]:
+    """Each trait that some of the texts have, with those texts' places and the least of them."""
+    if len(texts) > _REMEMBERED_TEXTS:
+        return _with_examples(texts)
+    own = texts.to_pylist()
+    order = sorted(range(len(own)), key=own.__getitem__)
+    found, places = _remembered(tuple(own[at] for at in order)), np.argsort(order)
+    return [(trait, has[places], example) for trait, has, example in found]
 
 
 @lru_cache(maxsize=1024)
-def _remembered(texts: tuple[str, ...]) -> list[Trait]:
+def _remembered(texts: tuple[str, ...]) -> list[tuple[str, NDArray[np.bool_], str]]:
     """Batch after batch of a large table brings the same few texts."""
-    return list(_traits(pa.array(texts, pa.string())))
+    return _with_examples(pa.array(texts, pa.string()))
+
+
+def _with_examples(texts: pa.Array) -> list[tuple[str, NDArray[np.bool_], str]]:
+    traits = ((trait, has) for trait, has in _traits(texts) if has.any())
+    return [(trait, has, pc.min(texts.filter(has)).as_py()) for trait, has in traits]
 
 
 def _traits(texts: pa.Array) -> Traits:

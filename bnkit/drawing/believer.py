@@ -8,7 +8,7 @@ import numpy as np
 from bnkit.drawing.beliefs import Belief
 from bnkit.errors import BnkitTypeError
 from bnkit.io.graphs import distribution_of
-from bnkit.network.evidence import Evidence, conditioned
+from bnkit.network.evidence import Evidence, conditioned, findings_by_position
 
 
 class Believer:
@@ -33,8 +33,10 @@ class Believer:
 
     def _observed(self, evidence: Mapping[str, Any]) -> set[int]:
         """The variables with a finding. A gap is none."""
+        schema = self.network.schema
         return {
-            self.network.position(name)
-            for name, finding in evidence.items()
-            if conditioned(self.network.engine, self.network.schema, {name: finding})[1].max() >= 0
+            position
+            for position, finding in findings_by_position(schema, evidence).items()
+            if conditioned(self.network.engine, schema, {schema[position].name: finding})[1].max()
+            >= 0
         }

@@ -31,8 +31,10 @@ def write_note(meaning: Meaning, written: Variable) -> str:
 
 
 def read_note(text: str | None, written: Variable) -> Meaning:
-    if text is None:
-        return Meaning(written)
+    if text is None:  # version 1 wrote none where the format could hold the labels
+        data = written.to_json()
+        add_reading(written.name, data)
+        return Meaning(Variable.from_json(written.name, data))
     try:
         note = json.loads(unquote(text))
         if "version" not in note:

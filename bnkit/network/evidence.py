@@ -20,10 +20,8 @@ def conditioned(
     engine: Engine, schema: Sequence[Variable], evidence: Evidence | None
 ) -> tuple[Engine, Codes]:
     """The evidence as one encoded row, and the engine that it is a row of."""
-    codes, names = engine.no_evidence, Lookup([variable.name for variable in schema])
-    likelihoods = {}
-    for name, finding in ({} if evidence is None else evidence).items():
-        position = names.require(name, "variable")
+    codes, likelihoods = engine.no_evidence, {}
+    for position, finding in findings_by_position(schema, evidence).items():
         if _is_soft(finding):
             likelihoods[position] = _likelihood_of(schema[position], finding)
         else:
@@ -31,6 +29,25 @@ def conditioned(
     if not likelihoods:
         return engine, codes
     return engine.with_virtual_evidence(likelihoods), np.pad(codes, ((0, len(likelihoods)), (0, 0)))
+
+
+def findings_by_position(schema: Sequence[Variable], evidence: Evidence | None) -> dict[int, Any]:
+    """A finding for a column of dates is one for each of its parts."""
+    names, findings = evidence_names(schema), {}
+    lookup, places = Lookup(list(names)), list(names.values())
+    for typed, finding in ({} if evidence is None else evidence).items():
+        positions = places[lookup.require(typed, "variable")]
+        findings |= dict.fromkeys(positions, finding)
+    return findings
+
+
+def evidence_names(schema: Sequence[Variable]) -> dict[str, list[int]]:
+    """What evidence may name, with the variables that it then speaks of."""
+    dates: dict[str, list[int]] = {}
+    for position, variable in enumerate(schema):
+        if variable.reading and variable.reading.column:
+            dates.setdefault(variable.reading.column, []).append(position)
+    return dates | {variable.name: [position] for position, variable in enumerate(schema)}
 
 
 def _is_soft(finding: Any) -> bool:

@@ -1,6 +1,8 @@
 from datetime import date, time
 from decimal import Decimal
+from uuid import UUID
 
+import dask.dataframe as dd
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -9,6 +11,7 @@ import pyarrow.parquet as pq
 import pytest
 from pandas.testing import assert_frame_equal
 
+import bnkit
 from bnkit.data.tables import read_table
 from bnkit.errors import BnkitError, BnkitWarning
 
@@ -132,3 +135,62 @@ def test_a_folder_is_its_files_with_columns_matched_by_name(read, tmp_path):
     (folder / "2.CSV").write_text("AGE;road;light\n40;wet;Dark\n")
     (folder / "_SUCCESS").touch()
     assert_frame_equal(read_table(folder), read("light,age,road\nDay,30,\nDark,40,wet\n"))
+
+
+def test_formats_with_gaps_of_their_own_keep_the_state_na(read, tmp_path):
+    pq.write_table(pa.table({"region": ["NA", "EU", None]}), tmp_path / "t.parquet")
+    arff = "@relation r\n@attribute region {NA, EU, eu}\n@data\nNA\nEU\n?\n"
+    for table in (read_table(tmp_path / "t.parquet"), read(arff, "t.arff")):
+        assert table["region"].dropna().tolist() == ["NA", "EU"]
+
+
+def test_a_folder_that_dask_wrote_reads_as_dask_reads_it(tmp_path):
+    frame = pd.DataFrame({"n": range(24), "year": [2023, 2024] * 12})
+    dd.from_pandas(frame, npartitions=12).to_parquet(tmp_path / "parts")
+    assert_frame_equal(read_table(tmp_path / "parts"), frame)
+
+
+def test_partitions_become_columns(tmp_path):
+    frame = pd.DataFrame(
+        {"n": range(4), "year": [2023, 2023, 2024, 2024], "road": ["A/1", "B"] * 2}
+    )
+    frame.to_parquet(tmp_path, partition_cols=["year", "road"])
+    assert read_table(tmp_path).to_dict("list") == frame.to_dict("list")
+
+
+def test_parquet_may_hold_bytes_uuids_periods_and_intervals(tmp_path):
+    frame = pd.DataFrame(
+        {
+            "bytes": [b"wet", b"\xff\x00"],
+            "month": pd.period_range("2024-01", periods=2, freq="M"),
+            "band": pd.interval_range(0, 20, 2),
+        }
+    )
+    ids = pa.array([UUID(int=1).bytes, None], pa.uuid())
+    pq.write_table(pa.table(frame).append_column("id", ids), tmp_path / "t.parquet")
+    table = read_table(tmp_path / "t.parquet")
+    assert table.iloc[0].tolist() == ["wet", "2024-01", "(0, 10]", str(UUID(int=1))]
+    assert table["bytes"][1] == "ff00"
+
+
+def test_arff_dates_tabs_and_weights_are_read_as_weka_reads_them(read, tmp_path):
+    head = '@relation r\n@attribute day date "MM.dd.yyyy"\n@attribute y {a, "b c"}\n@data\n'
+    with pytest.warns(BnkitWarning, match="have weights"):
+        table = read(head + '01.07.2025,a,{5}\n"02.07.2025"\t"b c"\n? a {0.5}\n', "t.arff")
+    assert table["day"].dt.month.tolist()[:2] == [1, 2]
+    assert table["weight"].tolist() == [5, 1, 0.5]
+    with pytest.warns(BnkitWarning, match="have weights"):
+        source = bnkit.scan_table(tmp_path / "t.arff")
+    for rows in (table, source):
+        network = bnkit.NaiveBayes(alpha=0).fit(rows, "y").network_
+        assert network.cpt("y").iloc[0].tolist() == pytest.approx([5.5 / 6.5, 1 / 6.5])
+        assert "weight" not in network.variables
+
+
+def test_a_sheet_is_read_as_its_user_sees_it(tmp_path):
+    rows = [["road", "n"], ["A1", 1], [None, 2], [None, 3], ["B2", 4], [None, 5]]
+    book = openpyxl.load_workbook(workbook(tmp_path / "t.xlsx", data=rows, old=CELLS * 9))
+    book["data"].merge_cells("A2:A4")
+    book["old"].sheet_state = "hidden"
+    book.save(tmp_path / "t.xlsx")
+    assert read_table(tmp_path / "t.xlsx")["road"].dropna().tolist() == ["A1"] * 3 + ["B2"]

@@ -12,7 +12,7 @@ import bnkit
 from bnkit.data import scanning
 from bnkit.data.column import Column, Origin
 from bnkit.data.dataset import Chunk
-from bnkit.data.disk import OnDisk
+from bnkit.data.disk import OnDisk, Spool
 from bnkit.data.partitions import Partitions
 from bnkit.data.readers import parquet
 from bnkit.inference.plan import EliminationPlan
@@ -60,7 +60,9 @@ def test_small_integers_among_gaps_keep_their_values(kind, last):
 def test_a_spool_gives_back_what_it_took_and_works_each_item_out_once():
     pieces = list(np.random.default_rng(0).integers(-1, 9, (6, 1001), np.int8))
     calls = []
-    negated = OnDisk.of(pieces).map(lambda codes: calls.append(1) or -codes).kept()
+    negated = (
+        OnDisk(list(map(Spool().put, pieces))).map(lambda codes: calls.append(1) or -codes).kept()
+    )
     for _ in range(2):
         assert np.array_equal(list(negated), np.negative(pieces))
     assert len(calls) == len(pieces)

@@ -152,3 +152,24 @@ def test_an_impossible_date_is_a_reported_gap(column):
 def test_times_count_from_midnight(column):
     times = column("08:30", "8:30:30", "12:15 am", "12:15 PM", "17h45", "24:00")
     assert (times.dt.total_seconds() / 60).tolist() == [510, 510.5, 15, 735, 1065, 0]
+
+
+def test_an_open_ended_count_keeps_its_meaning(column):
+    counts = [*map(str, range(20))] * 4 + ["20+"] * 20
+    assert column(*counts).tolist() == counts
+    with pytest.warns(BnkitWarning, match="bounds such as '60\\+'"):
+        assert column(*AGES, "60+").tolist() == [*AGES, 60]
+
+
+@pytest.mark.parametrize("cells", [["1.1", "1.10"], ["AA", "Aa", "aa"], [*map(str, AGES), "none"]])
+def test_a_loss_is_reported_with_the_option_that_stops_it(column, cells):
+    with pytest.warns(BnkitWarning, match=r"text= \(--text\)"):
+        assert column(*cells).nunique() < len(cells)
+    assert column(*cells, "NA", text=["X"]).tolist() == [*cells, "NA"]
+    with pytest.raises(BnkitError, match="did you mean 'row'"):
+        column(*cells, text="rows")
+
+
+@pytest.mark.parametrize("cell", ["26:30:00", "1 days 02:30:00", "1 day, 2:30:00", "P1DT2H30M"])
+def test_durations_in_any_spelling(column, cell):
+    assert column(cell)[0] == pd.Timedelta(hours=26.5)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from bnkit import BnkitError, BnkitWarning, Variable
+from bnkit import BnkitError, BnkitWarning, Variable, load
 from tests.io.samples import BIF, BIF_HEAD, NET, ROAD, SUFFIXES, TEXTS, XDSL, XMLBIF
 
 
@@ -189,3 +189,12 @@ def test_xdsl_from_an_agrum_too_new_to_know_is_read_with_a_notice(read):
     signed = XDSL.replace("</smile>", '<extensions><genie app="aGrUM 9.0.0"/></extensions></smile>')
     with pytest.warns(BnkitWarning, match="GeNIe's order"):
         assert read(".xdsl", signed) == ROAD
+
+
+@pytest.mark.parametrize("suffix", [".bif", ".net"])
+def test_a_network_in_gbk_is_decoded_as_a_table_is(suffix, tmp_path):
+    path = tmp_path / f"network{suffix}"
+    path.write_bytes(TEXTS[suffix].replace("road", "天气").replace("icy", "结冰").encode("gbk"))
+    with pytest.warns(BnkitWarning, match="which gives"):
+        assert "结冰" in load(path).states("天气")
+    assert "结冰" in load(path, encoding="gbk").states("天气")

@@ -49,7 +49,7 @@ def arff_batches(stream: io.BufferedReader, name: str, options: ReadOptions) -> 
             if not any(weights):
                 yield Batch(columns, len(batch), notices=(*notices, *renamed))
                 continue
-            columns[weight] = Column.of(pd.Series(weights).fillna(1).astype(float))
+            columns[weight] = Column.of(pd.Series([float(own or 1) for own in weights]))
             notice = f"The rows of {name} have weights, which are in the column {weight!r}."
             yield Batch(
                 columns, len(batch), notices=(*notices, *renamed, notice), weight_column=weight

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -22,7 +23,6 @@ from bnkit.data.readers.parquet import parquet_batches, row_group_runs
 from bnkit.data.readers.sheets import sheet_batches
 from bnkit.errors import BnkitError, BnkitTypeError
 from bnkit.files import PathLike, explained
-from bnkit.labels import natural_order
 
 Reader = Callable[[io.BufferedReader, str, ReadOptions], Iterator[Batch]]
 
@@ -49,12 +49,10 @@ class Portion(NamedTuple):
             yield replace(batch, columns=batch.columns | cells | batch.columns)
 
     def split(self) -> list["Portion"]:
-        """For other processes, which may work in another folder."""
-        from pyarrow.parquet import read_metadata
-
-        is_split = self.file.suffix.lower() in _PARQUET
-        runs = row_group_runs(read_metadata(self.file)) if is_split else [None]
-        return [Portion(self.file.absolute(), self.partition, run) for run in runs]
+        if self.file.suffix.lower() not in _PARQUET:
+            return [self]
+        with explained("read", self.file), self.file.open("rb") as file:
+            return [self._replace(run=run) for run in row_group_runs(file, str(self.file))]
 
     def _file_batches(self, options: ReadOptions) -> Iterator[Batch]:
         with explained("read", self.file), ExitStack() as stack:
@@ -88,9 +86,9 @@ def portions_of(path: PathLike) -> list[Portion]:
     with explained("read", path):
         if not place.is_dir():
             return [Portion(place, {})]
-        found = [str(file.relative_to(place)) for file in place.rglob("*") if file.is_file()]
+        found = [file.relative_to(place) for file in place.rglob("*") if file.is_file()]
     portions = []
-    for file in map(Path, natural_order(found)):
+    for file in sorted(found, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(20), str(file))):
         folders = [folder.partition("=") for folder in file.parts[:-1]]
         partition = {unquote(name): unquote(value) for name, equals, value in folders if equals}
         suffixes = _PARQUET + _DELIMITED * (len(partition) == len(folders))

@@ -3,7 +3,8 @@
 import io
 import re
 from collections.abc import Iterator
-from typing import Any
+from contextlib import contextmanager
+from typing import IO, Any
 
 import pandas as pd
 import pyarrow as pa
@@ -26,7 +27,7 @@ def parquet_batches(
     from pyarrow.parquet import ParquetFile
 
     pa.array(pd.PeriodIndex([], freq="D"))  # has pandas tell Arrow of its periods and intervals
-    try:
+    with _explained(name):
         stored = ParquetFile(stream.raw)
         schema, metadata = stored.schema_arrow, stored.metadata
         texts = [field.name for field in schema if field.type in (pa.string(), pa.large_string())]
@@ -36,16 +37,29 @@ def parquet_batches(
         def column(cells: tuple[pa.Array, pa.DataType]) -> Column:
             return Column.of_arrow(cells[0], Origin.TYPED_FILE, pa.types.is_dictionary(cells[1]))
 
-        for groups in row_group_runs(metadata) if run is None else [run]:
-            for rows in file.iter_batches(_batch_rows(metadata), groups):
+        for groups in _runs(metadata) if run is None else [run]:
+            for rows in file.iter_batches(_batch_rows(metadata), groups, use_threads=False):
                 columns = in_parallel(column, ((rows[at], schema.types[at]) for at in kept))
                 yield Batch(dict(zip(kept.values(), columns)), len(rows), notices=notices)
+
+
+def row_group_runs(file: IO[bytes], name: str) -> list[list[int]]:
+    """A file's row groups, in runs that each make one batch unless a group is longer."""
+    from pyarrow.parquet import read_metadata
+
+    with _explained(name):
+        return _runs(read_metadata(file))
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
     except pa.ArrowException as error:
         raise BnkitError(f"{name} is not a Parquet file that bnkit can read: {error}") from error
 
 
-def row_group_runs(metadata: Any) -> list[list[int]]:
-    """A Parquet file's row groups, in runs that each make one batch unless a group is longer."""
+def _runs(metadata: Any) -> list[list[int]]:
     runs: list[list[int]] = []
     room = -1
     for group in range(metadata.num_row_groups):

@@ -47,7 +47,10 @@ def _sheet(
         ]
         if wanted is not None:
             titles = [_title(book.sheet_names, wanted, name)]
-        sheets = map(book.get_sheet_by_name, titles or book.sheet_names)
+        sheets = (
+            book.get_sheet_by_name(own, load_merged_cells=True)
+            for own in titles or book.sheet_names
+        )
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     except CalamineError as error:
         raise BnkitError(f"{name} is not a workbook that bnkit can open: {error}.") from error
