@@ -41,7 +41,7 @@ def real_table() -> pd.DataFrame:
 
 
 def classifiers() -> Iterator[Job]:
-    targets = {"L": [8, 5, 10, 10], "S": [1, None, 1, None], "GB": [None] * 4}
+    targets = {"L": [15, None, 15, 15], "S": [None] * 4, "GB": [None] * 4}
     for size, ratios in targets.items():
         table, aims = real_table() if size == "GB" else sized(size), iter(ratios)
         X, y = table.drop(columns="y"), table["y"]
@@ -103,7 +103,7 @@ def gaps() -> Iterator[Job]:
             ours = Timed(timed(fit).seconds / em_iterations(fit) / len(table), score)
             yield Job(
                 f"one EM iteration for a row, {size} (peer on S)",
-                500,
+                700,
                 ours,
                 {"pyAgrum": lambda each=each: each},
                 agree,

@@ -1,11 +1,6 @@
 """The errors and notices that bnkit raises on purpose."""
 
 import warnings
-from collections.abc import Callable
-from contextvars import ContextVar
-
-# A worker of a cluster sets its own, which reaches the user.
-warner: ContextVar[Callable[..., None]] = ContextVar("warner")
 
 
 class BnkitError(ValueError):
@@ -29,4 +24,4 @@ class BnkitWarning(UserWarning):
 
 
 def notify(message: str) -> None:
-    warner.get(warnings.warn)(message, BnkitWarning, stacklevel=3)
+    warnings.warn(message, BnkitWarning, stacklevel=3)

@@ -1,3 +1,4 @@
+import doctest
 import re
 import subprocess
 import sys
@@ -5,6 +6,8 @@ import zipfile
 from pathlib import Path
 
 import pytest
+
+import bnkit
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "models/README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -51,3 +54,12 @@ def test_the_wheel_holds_the_package_alone_with_its_data(tmp_path):
         if path.is_file() and "__pycache__" not in path.parts
     )
     assert packed == {path.relative_to(ROOT).as_posix() for path in files}
+
+
+@pytest.mark.filterwarnings("ignore::bnkit.BnkitWarning")
+@pytest.mark.parametrize("name", bnkit.__all__)
+def test_a_docstrings_examples_run(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    for test in doctest.DocTestFinder().find(getattr(bnkit, name), name, globs={}):
+        assert not runner.run(test).failed

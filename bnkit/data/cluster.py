@@ -1,15 +1,12 @@
 """Partitions on Dask, under whatever scheduler or client the user has set up."""
 
-import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextvars import copy_context
 from dataclasses import dataclass
 from typing import Any
 
 import dask
 
 from bnkit.data.partitions import Item, Partitions, Result, total
-from bnkit.errors import warner
 
 _FAN_IN = 8  # results that one task adds up
 
@@ -53,7 +50,4 @@ def _opaque(value: Any) -> Any:
 
 
 def _call(function: Callable[..., Result], *arguments: Any) -> Result:
-    context = copy_context()
-    if distributed := sys.modules.get("distributed"):
-        context.run(warner.set, distributed.warn)
-    return context.run(function, *arguments)
+    return function(*arguments)

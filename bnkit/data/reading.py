@@ -165,9 +165,9 @@ class Reading:
         if values.dtype.kind in "iuf":
             return values
         if kind_of(values) in ("number", "truth"):
-            return pd.Index(values.to_numpy(float))
+            return _index(pa.array(values.to_numpy(float)))
         if values.dtype.kind == "m":
-            return pd.Index(pd.TimedeltaIndex(values).total_seconds() / SECONDS["h"])
+            return _index(pa.array(pd.TimedeltaIndex(values).total_seconds() / SECONDS["h"]))
         texts = _plain(values)
         if len(texts) and parsing.matching(texts, parsing.INTEGER).false_count == 0:
             return _index(texts.cast(pa.int64()))  # exactly, however long

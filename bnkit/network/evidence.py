@@ -33,7 +33,8 @@ def conditioned(
 
 def findings_by_position(schema: Sequence[Variable], evidence: Evidence | None) -> dict[int, Any]:
     """A finding for a column of dates is one for each of its parts."""
-    names, findings = evidence_names(schema), {}
+    names = evidence_names(schema)
+    findings: dict[int, Any] = {}
     lookup, places = Lookup(list(names)), list(names.values())
     for typed, finding in ({} if evidence is None else evidence).items():
         positions = places[lookup.require(typed, "variable")]

@@ -123,6 +123,8 @@ def test_a_blank_row_gets_an_answer(run, crashes):
     new.to_excel("new.xlsx", index=False)
     for path in (saved(new), "new.xlsx"):
         assert run("predict model.json", path).table["P(serious)"].tolist()[1::5] == [0.5]
+    Path("new.csv").write_text("light,wet\ndark,1\n\nday,0\n,\n,\n")  # a spreadsheet's leftovers
+    assert len(run("predict model.json new.csv").table) == 2
     run("fit old.csv --target sev --drop wet --out model.json")
     Path("new.csv").write_text("light\ndark\n\nday\n\n")
     assert len(run("predict model.json new.csv").table) == 3

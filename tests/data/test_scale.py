@@ -3,7 +3,6 @@
 import logging
 import os
 import pickle
-import time
 from itertools import pairwise
 
 import dask.dataframe as dd
@@ -122,13 +121,11 @@ def test_groups_that_span_pieces_have_the_same_design_effects(source, table, mon
     assert expected.max() > 2
 
 
-def test_a_notice_from_a_worker_reaches_the_user(client, table):
+def test_states_unseen_on_the_workers_give_one_notice(client, table):
     model = bnkit.NaiveBayes().fit(table.head(2999), "y")
-    with pytest.warns(bnkit.BnkitWarning, match="late") as caught:  # noqa: PT031
-        model.predict_proba(dd.from_pandas(table, npartitions=2))
-        deadline = time.monotonic() + 30
-        while not caught and time.monotonic() < deadline:  # it comes apart from the result
-            time.sleep(0.01)
+    with pytest.warns(bnkit.BnkitWarning, match="late") as caught:
+        model.predict_proba(dd.from_pandas(pd.concat([table] * 2), npartitions=4, sort=False))
+    assert len(caught) == 1
 
 
 def test_killing_a_worker_in_the_middle_of_a_fit_changes_nothing(client, table):

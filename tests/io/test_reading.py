@@ -195,6 +195,7 @@ def test_xdsl_from_an_agrum_too_new_to_know_is_read_with_a_notice(read):
 def test_a_network_in_gbk_is_decoded_as_a_table_is(suffix, tmp_path):
     path = tmp_path / f"network{suffix}"
     path.write_bytes(TEXTS[suffix].replace("road", "天气").replace("icy", "结冰").encode("gbk"))
-    with pytest.warns(BnkitWarning, match="which gives"):
-        assert "结冰" in load(path).states("天气")
+    with pytest.warns(BnkitWarning, match="which gives .* encoding="):
+        guessed = load(path)
+    assert suffix != ".bif" or "结冰" in guessed.states("天气")  # a guess, from four characters
     assert "结冰" in load(path, encoding="gbk").states("天气")

@@ -12,6 +12,7 @@ from bnkit.data.readers.grid import Grid, Row
 from bnkit.data.readers.header import UNNAMED, Header
 from bnkit.data.readers.options import ReadOptions, option
 from bnkit.errors import BnkitError
+from bnkit.kernels.compiler import Ints
 from bnkit.threads import in_parallel
 
 
@@ -52,10 +53,16 @@ def body_batches(
             f"if that is wrong, set {option('footer_rows')}."
             for row in filled.take(slice(start, start + 1)).rows()
         ]
-    has_footer = start < len(filled.lines)
-    last = (filled.lines[:start] if has_footer else held.lines[held.widths > 0]).max(initial=0)
-    held = held.take(slice(int(np.searchsorted(held.lines, last, "right"))))
+    end = int(np.searchsorted(held.lines, filled.lines[:start].max(initial=0), "right"))
+    if start == len(filled.lines):
+        end += _blank_rows_at_the_end(held.widths[end:], len(header.names) > 1 and start > 0)
+    held = held.take(slice(end))
     yield replace(_batch(held, header, name, origin), notices=tuple(notices))
+
+
+def _blank_rows_at_the_end(widths: Ints, may_be_leftovers: bool) -> int:
+    """Empty lines are no rows, nor is the run of bare separators that a spreadsheet leaves."""
+    return 0 if may_be_leftovers and len(widths) > 1 else len(np.trim_zeros(widths, "b"))
 
 
 def _batch(grid: Grid, header: Header, name: str, origin: Origin) -> Batch:

@@ -40,6 +40,7 @@ def _sheet(
     """The sheet asked for, or else the largest visible one, which skips a cover sheet."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
+    is_excel = b"opendocument" not in stream.peek()[:100]  # calamine knows the merges of no other
     try:
         book = CalamineWorkbook.from_filelike(stream)
         titles = [
@@ -48,7 +49,7 @@ def _sheet(
         if wanted is not None:
             titles = [_title(book.sheet_names, wanted, name)]
         sheets = (
-            book.get_sheet_by_name(own, load_merged_cells=True)
+            book.get_sheet_by_name(own, load_merged_cells=is_excel)
             for own in titles or book.sheet_names
         )
         sheet = max(sheets, key=lambda sheet: sheet.height * sheet.width)
