@@ -44,8 +44,8 @@ from .io.pomegranate_models import to_pomegranate as to_pomegranate
 from .io.saving import load as load
 from .io.saving import save as save
 from .io.tables import write_table as write_table
+from .learning.discovery import learn_network as learn_network
 from .learning.networks import fit_network as fit_network
-from .learning.networks import learn_network as learn_network
 from .learning.structure.statistics import Statistics as Statistics
 from .network.building import make_network as make_network
 from .network.cpt import CPT as CPT

@@ -11,10 +11,12 @@ from typer import Option
 import bnkit
 from bnkit.cli import terminal
 from bnkit.cli.options import (
+    Alpha,
     Drop,
     File,
     Group,
     Keep,
+    ModelOut,
     Reading,
     Scheduler,
     Target,
@@ -38,8 +40,6 @@ _MODELS = {
     "auto": "AutoClassifier",
 }
 
-ModelOut = Annotated[Path, Option(metavar="MODEL", help="The model file to write.")]
-Alpha = Annotated[float, Option(min=0, help="The pseudo-count added to every cell.")]
 Share = Annotated[
     list[str] | None,
     Option(metavar="[CLASS=]SHARE", help="A share or 'auto', for all classes or one. Repeatable."),
@@ -131,40 +131,6 @@ def rules(
             f"{label}: {row['rules']:,.0f} rules at support {row['min_support']:.3g} "
             f"and confidence {row['min_confidence']:.3g}"
         )
-
-
-@reads_table
-def learn(
-    reading: Reading,
-    file: File,
-    out: ModelOut,
-    score: Annotated[str, Option(help="bic, aic or bdeu.")] = "bic",
-    max_parents: Annotated[
-        int | None, Option(min=0, help="The most parents of a variable.")
-    ] = None,
-    alpha: Alpha = 1.0,
-    drop: Drop = None,
-    keep: Keep = None,
-    weight: Weight = None,
-    scheduler: Scheduler = None,
-) -> None:
-    """Learn a general network, graph and tables, and save it."""
-    require_not_input([out], [file])
-    with cluster(scheduler) as on_dask:
-        source = reading.scan(file, on_dask)
-        source = source.without({source.column(name) for name in drop or ()}, {})
-        network = bnkit.learn_network(
-            source,
-            score=score,
-            max_parents=max_parents,
-            alpha=alpha,
-            sample_weight=weight,
-            categorical=keep or (),
-        )
-    bnkit.save(network, out)
-    terminal.tell(
-        f"Saved {len(network.variables)} variables and {len(network.edges)} arcs in {out}"
-    )
 
 
 def _prepared(

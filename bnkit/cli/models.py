@@ -131,16 +131,6 @@ def convert(
     bnkit.save(distribution_of(thing) if unweighted else thing, target)
 
 
-def explore(
-    model: Model,
-    port: Annotated[int, Option(help="The local port; 0 is any free one.")] = 0,
-    browser: Annotated[bool, Option(help="Open the page in the browser.")] = True,
-    encoding: Encoding = None,
-) -> None:
-    """Open a live page: click a state, and watch the beliefs and rules respond."""
-    bnkit.explore(bnkit.load(model, encoding=encoding), port=port, open_browser=browser)
-
-
 def _findings(typed: list[str], schema: "Sequence[Variable]") -> dict[str, Any]:
     """NAME=STATE pairs. Either side may hold an equals sign too."""
     from bnkit.labels import Lookup

@@ -37,6 +37,8 @@ TableOut = Annotated[
     ),
 ]
 Encoding = Annotated[str | None, Option(help="Of a BIF or NET file, such as gbk or cp1252.")]
+ModelOut = Annotated[Path, Option(metavar="MODEL", help="The model file to write.")]
+Alpha = Annotated[float, Option(min=0, help="The pseudo-count added to every cell.")]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 ]
