@@ -3,6 +3,8 @@ from .analysis.evaluation import evaluate as evaluate
 from .analysis.interactions import combine as combine
 from .analysis.interactions import compare_rules as compare_rules
 from .analysis.metrics import Evaluation as Evaluation
+from .analysis.mining import mine_dimensions as mine_dimensions
+from .analysis.mining import mine_rules as mine_rules
 from .analysis.risk_factors import elbow_curve as elbow_curve
 from .analysis.risk_factors import sample_size as sample_size
 from .analysis.risk_factors import single_factors as single_factors
@@ -63,6 +65,4 @@ from .report.charts.rules import plot_rules as plot_rules
 from .report.charts.rules import plot_thresholds as plot_thresholds
 from .report.outputs import rules_csv as rules_csv
 from .report.outputs import write_study as write_study
-from .rules.mining import mine_dimensions as mine_dimensions
-from .rules.mining import mine_rules as mine_rules
 from .rules.ruleset import RuleSet as RuleSet

@@ -88,6 +88,7 @@ def naive_rules(table, target, min_support, min_confidence, min_lift, max_length
         causes = [column for column in table if column != head]
         for length in range(1, min(max_length or len(causes), len(causes)) + 1):
             for columns in combinations(causes, length):
+                has_all = table[list(columns)].notna().all(axis=1).to_numpy() | (target is None)
                 for values in product(*(masks[column] for column in columns)):
                     covered = np.all([masks[c][v] for c, v in zip(columns, values)], axis=0)
                     for label, has_label in masks[head].items():
@@ -97,9 +98,7 @@ def naive_rules(table, target, min_support, min_confidence, min_lift, max_length
                         )
                         if not count or count / total < support or count / cover < min_confidence:
                             continue
-                        if (
-                            min_lift is None
-                            or count * total > min_lift * cover * weights[has_label].sum()
-                        ):
+                        rows, base = weights[has_all].sum(), weights[has_all & has_label].sum()
+                        if min_lift is None or count * rows > min_lift * cover * base:
                             rules[frozenset(zip(columns, values)), (head, label)] = (count, cover)
     return rules

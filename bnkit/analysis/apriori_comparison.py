@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from bnkit.analysis.mining import mine_rules
 from bnkit.data.source import Source
 from bnkit.data.tables import as_frame
-from bnkit.rules.mining import mine_rules
 
 
 def compare_apriori(

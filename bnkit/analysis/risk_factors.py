@@ -1,20 +1,23 @@
 """One factor at a time: class shares by value, natural bins, and the sample size needed."""
 
 import math
+from dataclasses import replace
 from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from bnkit.audit.groups import group_of
 from bnkit.data import binning
 from bnkit.data.encoding import EncodingOptions, histogram_of
+from bnkit.data.observations import Observations
 from bnkit.data.source import Source
 from bnkit.errors import BnkitError
 from bnkit.kernels.itemsets import Found
-from bnkit.rules.grouping import design_effects
-from bnkit.rules.items import read_transactions
-from bnkit.rules.measures import Measures
+from bnkit.rules.covers import Covers
+from bnkit.rules.items import Transactions, read_transactions
+from bnkit.rules.mining import rules_of, with_design_effects
 
 
 def single_factors(
@@ -23,17 +26,39 @@ def single_factors(
     *,
     columns: Any = None,
     sample_weight: Any = None,
+    counts: Any = None,
     group: Any = None,
-    **schema: Any,
+    **options: Any,
 ) -> pd.DataFrame:
     """P(class | one value) for every value of every column, the highest first within each class.
 
-    `rows` have the value, which is `share` of all rows, and `count` of them have the class. `low`
-    and `high` are a 95% interval. The options are those of `mine_rules`.
+    Parameters
+    ----------
+    table, target, columns, sample_weight, counts, group, **options
+        As for `mine_rules`, whose `bins`, `categorical` and `missing` are the options.
+
+    Returns
+    -------
+    DataFrame
+        `rows` have the value, which is `share` of all rows, and `count` of them have the class.
+        `low` and `high` are a 95% interval. `base_rate` is the class's share of the rows that have
+        the column. `p_adjusted` tests the difference either way, allowing for all the values tried.
+        With groups, `groups` and `antecedent_groups` say how many `count` and `rows` come from.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> table = {"light": ["dark"] * 4 + ["day"] * 4, "serious": [1, 1, 1, 0, 1, 0, 0, 0]}
+    >>> bnkit.single_factors(table, "serious").query("`class` == 1")["probability"].tolist()
+    [0.75, 0.25]
     """
-    data = read_transactions(
-        Source.of(table), target, columns, sample_weight, group, EncodingOptions(**schema)
-    )
+    source = Source.of(table)
+    observations = Observations(sample_weight, counts, group_of(source, target, group))
+    data = read_transactions(source, target, columns, observations, EncodingOptions(**options))
+    return factors_of(data, count_groups=observations.groups is not None and source.is_in_memory)
+
+
+def factors_of(data: Transactions, count_groups: bool) -> pd.DataFrame:
     catalogue, classes = data.catalogue, len(data.class_totals)
     values = np.flatnonzero(catalogue.counts[classes:]) + classes
     items, labels = np.repeat(values, classes), np.tile(np.arange(classes), len(values))
@@ -41,14 +66,19 @@ def single_factors(
     found = Found(
         items[:, None].astype(np.int32), labels.astype(np.int32), counts, covers, counts * 0
     )
-    effects = 1.0 if group is None else design_effects(found, data)
-    measures = Measures(counts, covers, catalogue.counts[labels], catalogue.total, effects)
+    measures = with_design_effects(rules_of(found, data, 0), data).measures
+    opposite = replace(measures, count=covers - counts, base=measures.total - measures.base)
+    p_values = 2 * np.minimum(measures.p_value, opposite.p_value)
     names = np.array(catalogue.items, object)
     low, high = measures.confidence_interval
+    with np.errstate(invalid="ignore"):
+        lift = measures.lift
     frame = pd.DataFrame(
         {"factor": names[items, 0], "value": names[items, 1], "class": names[labels, 1]}
         | {"count": counts, "rows": covers, "share": covers / catalogue.total}
-        | {"probability": measures.confidence, "low": low, "high": high, "lift": measures.lift}
+        | {"probability": measures.confidence, "low": low, "high": high, "lift": lift}
+        | {"base_rate": measures.base_rate, "p_adjusted": np.minimum(len(items) * p_values, 1)}
+        | (Covers(data).groups(found) if count_groups else {})
     )
     return frame.iloc[np.lexsort((-measures.confidence, labels))].reset_index(drop=True)
 

@@ -11,6 +11,7 @@ import pandas as pd
 from bnkit.analysis.evaluation import evaluate
 from bnkit.analysis.interactions import combine, compare_rules
 from bnkit.analysis.metrics import Evaluation
+from bnkit.analysis.mining import mine_rules
 from bnkit.analysis.risk_factors import single_factors
 from bnkit.analysis.scenarios import influence
 from bnkit.analysis.screening import Screen
@@ -20,7 +21,6 @@ from bnkit.classifiers.general import BayesianNetworkClassifier
 from bnkit.classifiers.presets import TAN, NaiveBayes, WeightedNaiveBayes
 from bnkit.data.tables import as_frame
 from bnkit.graph.model import Graph
-from bnkit.rules.mining import mine_rules
 from bnkit.rules.ruleset import RuleSet
 
 MAX_ATTRIBUTES = 60  # a wider table is screened down to this many, within each fold

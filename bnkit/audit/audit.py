@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from bnkit.audit.column_names import FREQUENCY
 from bnkit.audit.giveaways import Outcome, why_giveaway
-from bnkit.audit.identifiers import crash_numbers, find_crash_id, why_identifier, why_too_varied
+from bnkit.audit.groups import crash_numbers, find_crash_id
+from bnkit.audit.identifiers import why_identifier, why_too_varied
 from bnkit.audit.profiles import Profile
 from bnkit.data.source import Source
 from bnkit.errors import BnkitError

@@ -56,3 +56,11 @@ SIGNED = _any_of(r"""
     temp temperat[a-z]+ celsius lon long longitude lat latitude altitude elevation
     gradient slope change diff difference delay balance 温度 气温
 """)
+
+# What a row, or a few rows, are a record of.
+CRASH = _any_of("crash accident collision acc acidente accidente unfall incidente ongeval 事故")
+
+PLACE = _any_of(r"""
+    lat latitude lon long longitude easting northing x y location place site street road town city
+    km municipio commune adresse address ort lugar 地点 路段
+""")

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from bnkit.cli import discovery, exploring, learning, models, studies, terminal
+from bnkit.cli import discovery, exploring, learning, mining, models, studies, terminal
 from bnkit.errors import BnkitError
 
 app = typer.Typer(
@@ -19,7 +19,7 @@ app = typer.Typer(
 )
 for command in (
     *(studies.demo, studies.analyze, studies.stats19),
-    *(learning.fit, learning.rules, discovery.learn),
+    *(learning.fit, mining.rules, discovery.learn),
     *(models.predict, models.query, models.draw, models.convert, exploring.explore),
 ):
     app.command()(command)

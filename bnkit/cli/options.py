@@ -29,7 +29,12 @@ Keep = Annotated[
     Option(metavar="COL", help="Use a column that would be set aside. Repeatable."),
 ]
 Group = Annotated[str | None, Option(metavar="COL", help="The id that rows of one crash share.")]
-Weight = Annotated[str | None, Option(metavar="COL", help="How many cases each row stands for.")]
+Weight = Annotated[
+    str | None, Option(metavar="COL", help="How much each row counts, as one observation.")
+]
+Counts = Annotated[
+    str | None, Option(metavar="COL", help="How many observations each row stands for.")
+]
 TableOut = Annotated[
     Path | None,
     Option(

@@ -36,6 +36,7 @@ class Source:
     options: ReadOptions = field(default_factory=ReadOptions)
     remembered: Mapping[str, Reading] = field(default_factory=dict)  # from `read_table`
     weight_column: str | None = None  # where the file itself weighs its rows
+    weight_scale: float = 1.0
     is_weighted: bool = False
     file: "Source | None" = None  # the whole file, if this is a selection from one
     with_blank_rows: "Source | None" = None  # which is there for a file alone
@@ -128,6 +129,8 @@ class Source:
         extra = {name: self._role(values) for name, values in (added or {}).items()}
         needed = [*renamed.values(), *(role[0] for role in roles if isinstance(role, tuple))]
 
+        scale = self.weight_scale
+
         def selected(part: Any, rows: slice) -> Batch:
             batch = part if isinstance(part, Batch) else Batch.of(part, needed)
 
@@ -139,7 +142,11 @@ class Source:
             columns = {name: cells(role) for name, role in extra.items()}
             columns |= {name: batch[own] for name, own in renamed.items()}
             weight, group = map(cells, roles)
-            amounts = batch.weights if weight is None else row_weights(weight.cells(), batch.length)
+            amounts = (
+                batch.weights
+                if weight is None
+                else scale * row_weights(weight.cells(), batch.length)
+            )
             ids = batch.groups if group is None else group.hashes()
             batch = Batch(columns, batch.length, amounts, ids)
             return batch if amounts is None or amounts.all() else batch.take(amounts.nonzero()[0])

@@ -59,7 +59,7 @@ class Apriori:
                 self._next(level, below, level.items.shape[1] + 1 == longest),
                 len(level.items),
             )
-        return _joined(self._found)
+        return joined(self._found)
 
     def _next(self, level: Level, below: int, is_last: bool) -> Level:
         length, classes, most = level.items.shape[1], len(self._totals), self._search.max_level
@@ -79,7 +79,7 @@ class Apriori:
             self._spend("candidates", written, length + 1)
             candidates = _take(batch, slice(written))
             count = partial(
-                _count,
+                count_by_class,
                 self._data.first_item,
                 bitset_of,
                 bitset_of[candidates.items].astype(np.int32),
@@ -146,7 +146,7 @@ class Apriori:
             )
 
 
-def _count(
+def count_by_class(
     first_item: Ints,
     bitset_of: Ints,
     bitsets: Indices,
@@ -183,7 +183,7 @@ def _take(level: Level, rows: Any) -> Level:
     return Level._make(c[rows] if isinstance(rows, slice) else c.take(rows, axis=0) for c in level)
 
 
-def _joined(parts: list[Found]) -> Found:
+def joined(parts: list[Found]) -> Found:
     width = max((part.antecedents.shape[1] for part in parts if len(part.counts)), default=1)
     antecedents, start = np.full((sum(len(part.counts) for part in parts), width), -1, np.int32), 0
     for part in parts:

@@ -1,8 +1,8 @@
-"""How much less a rule's rows tell because rows of one crash are not independent."""
+"""How much less a rule's rows tell because those of one crash are related, or weigh unequally."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -28,7 +28,9 @@ def design_effects(found: Found, data: Transactions) -> Floats:
     either cell of the antecedent, and for the odds ratio of the whole 2 x 2 table. A group may
     span pieces, so the groups are dealt into shares that fit in memory, and each takes a pass.
     """
-    size = data.rows.length * (_BYTES_PER_ROW + _BYTES_PER_CELL * len(data.rows.variables))
+    if not len(found.counts):
+        return np.empty(0)
+    size = data.rows.length * (_BYTES_PER_ROW + _BYTES_PER_CELL * len(data.first_item))
     shares = 1 + size // SHARE_BYTES
     summing = partial(
         _squares, found, data.first_item, len(data.by_class), data.catalogue.has_target
@@ -43,12 +45,13 @@ def design_effects(found: Found, data: Transactions) -> Floats:
     inverses = np.divide(1, cells, out=np.zeros_like(cells), where=is_filled)
     by_cell = squares * inverses
     of_odds_ratio = (by_cell * inverses).sum(axis=0) / inverses.sum(axis=0)
-    return np.asarray(np.max([by_cell[0], by_cell[1], of_odds_ratio], axis=0, initial=1))
+    return np.asarray(np.max([by_cell[0], by_cell[1], of_odds_ratio], axis=0))
 
 
 def _share(share: int, shares: int, chunk: Chunk) -> list[Chunk]:
     """The chunk's rows of one share. Those with no group, whose id is 0, are dealt by position."""
-    ids: Any = chunk.groups
+    ids = np.zeros(chunk.length, np.uint64) if chunk.groups is None else chunk.groups
+    chunk = replace(chunk, groups=ids)
     dealt = np.where(ids == 0, np.arange(len(ids), dtype=np.uint64), ids)
     return [
         chunk if shares == 1 else chunk.take(np.flatnonzero(dealt % np.uint64(shares) == share))

@@ -9,6 +9,7 @@ import numpy as np
 
 from bnkit.data.dataset import Chunk, Dataset
 from bnkit.data.encoding import EncodingOptions
+from bnkit.data.observations import Observations
 from bnkit.data.partitions import InMemory
 from bnkit.data.source import Source, row_weights
 from bnkit.data.variable import Variable
@@ -49,6 +50,13 @@ class Transactions:
     rows: Dataset
     first_item: Ints
     by_class: Floats  # (items, classes) counts; with no target there is one class
+    is_clustered: bool = False  # rows have groups, or weights that are not counts
+
+    @cached_property
+    def gappy_columns(self) -> list[int]:
+        """Those besides the target that have gaps."""
+        gappy = np.flatnonzero(self.rows.has_gaps).tolist() if self.catalogue.has_target else []
+        return [column for column in gappy if column > 0]
 
     @property
     def class_totals(self) -> Floats:
@@ -57,7 +65,7 @@ class Transactions:
         return np.array([self.catalogue.total])
 
     @classmethod
-    def of_rows(cls, rows: Dataset, has_target: bool) -> Self:
+    def of_rows(cls, rows: Dataset, has_target: bool, is_clustered: bool) -> Self:
         given = (0,) if has_target else ()
         layout = TableLayout.of(
             [(column, *given) for column in range(len(rows.variables))], rows.sizes
@@ -65,10 +73,10 @@ class Transactions:
         by_class = rows.count(layout).reshape(rows.sizes.sum(), -1)
         total = float(by_class[: rows.sizes[0]].sum()) if has_target else rows.weight
         catalogue = Catalogue(rows.variables, by_class.sum(axis=1), total, has_target)
-        return cls(catalogue, rows, rows.sizes.cumsum() - rows.sizes, by_class)
+        return cls(catalogue, rows, rows.sizes.cumsum() - rows.sizes, by_class, is_clustered)
 
     @classmethod
-    def of_baskets(cls, baskets: Iterable[Iterable[Any]], weights: Any) -> Self:
+    def of_baskets(cls, baskets: Iterable[Iterable[Any]], observations: Observations) -> Self:
         """Column j holds each basket's jth item. An item is a variable whose one state is True."""
         numbers: dict[Any, int] = {}
         contents = []
@@ -90,25 +98,32 @@ class Transactions:
         items = ranks[np.fromiter((item for basket in contents for item in basket), np.intp)]
         slots = np.full((len(contents), lengths.max()), -1, np.int16)
         slots[np.arange(lengths.max()) < lengths[:, None]] = items
-        weights = None if weights is None else row_weights(weights, len(contents))
+        amounts = observations.amounts
+        weights = None if amounts is None else row_weights(amounts, len(contents))
         counts = np.bincount(items, None if weights is None else weights.repeat(lengths)).astype(
             float
         )
         rows = Dataset((), InMemory([Chunk(list(slots.T.copy()), weights)]))
         variables = tuple(Variable(name, (True,)) for name in names)
         catalogue = Catalogue(variables, counts, rows.weight, has_target=False)
-        return cls(catalogue, rows, np.zeros(lengths.max(), np.int64), counts[:, None])
+        return cls(
+            catalogue,
+            rows,
+            np.zeros(lengths.max(), np.int64),
+            counts[:, None],
+            observations.are_clustered,
+        )
 
 
 def read_transactions(
     source: Source,
     target: str | None,
     columns: Collection[str] | None,
-    weights: Any,
-    group: Any,
+    observations: Observations,
     options: EncodingOptions,
 ) -> Transactions:
     """A table's items. Columns that are named are used even if they look like ids."""
+    weights, group = observations.amounts, observations.groups
     weights = source.weight_column if weights is None else weights
     group = source.column(group) if isinstance(group, int) else group
     target = None if target is None else source.column(target)
@@ -124,4 +139,4 @@ def read_transactions(
     rows = options.encode(source.select(names, weights, group), target)
     if target is not None:
         rows.variables[0].require_classes()
-    return Transactions.of_rows(rows, target is not None)
+    return Transactions.of_rows(rows, target is not None, observations.are_clustered)

@@ -12,14 +12,18 @@ from bnkit.kernels.fisher import upper_tails
 from bnkit.kernels.itemsets import Found
 from bnkit.rules.items import Catalogue
 
+_SURE = 0.999  # stricter than the intervals shown, since the top of many rules is lucky
+_FEW_CASES = 2.5  # with fewer, Wilson's lower bound is too high
+
 
 @dataclass(frozen=True, eq=False)
 class Measures:
     count: Floats  # rows with the antecedent and the consequent
     cover: Floats  # rows with the antecedent
-    base: Floats  # rows with the consequent
-    total: float
+    base: Floats  # rows with the consequent, among those that the rule is compared with
+    total: Floats | float  # the rows that it is compared with
     design_effect: Floats | float = 1.0  # rows that are worth one independent row
+    all_rows: float | None = None  # if there are more, with gaps in the rule's columns
 
     @classmethod
     def of(cls, found: Found, catalogue: Catalogue, design_effect: Floats | float = 1.0) -> Self:
@@ -28,7 +32,11 @@ class Measures:
 
     @property
     def support(self) -> Floats:
-        return self.count / self.total
+        return self.count / (self.all_rows or self.total)
+
+    @property
+    def base_rate(self) -> Floats:
+        return self.base / self.total
 
     @property
     def confidence(self) -> Floats:
@@ -43,6 +51,11 @@ class Measures:
         return wilson_interval(self.confidence, self.cover / self.design_effect)
 
     @cached_property
+    def sure_confidence(self) -> Floats:
+        """What the confidence is at least, allowing for luck among many rules."""
+        return wilson_interval(self.confidence, self.cover / self.design_effect, _SURE)[0]
+
+    @cached_property
     def p_value(self) -> Floats:
         """Fisher's one-sided test, on the counts divided by the design effect."""
         tails = np.empty(len(self.count))
@@ -50,7 +63,7 @@ class Measures:
         return tails
 
     def columns(self) -> dict[str, Floats]:
-        (low, high), rate = self.confidence_interval, self.base / self.total
+        (low, high), rate = self.confidence_interval, self.base_rate
         a, b, c, d = self.cells
         with np.errstate(divide="ignore", invalid="ignore"):
             conviction, odds_ratio = (1 - rate) / (1 - self.confidence), a * d / (b * c)
@@ -64,7 +77,7 @@ class Measures:
             "confidence_high": high,
             "lift_low": low / rate,
             "lift_high": high / rate,
-            "leverage": self.support - self.cover / self.total * rate,
+            "leverage": (self.count - self.cover * rate) / self.total,
             "conviction": conviction,
             "odds_ratio": odds_ratio,
             "p_value": self.p_value,
@@ -77,10 +90,17 @@ class Measures:
 
 
 def wilson_interval(share: Floats, rows: Floats, level: float = 0.95) -> tuple[Floats, Floats]:
+    """Wilson's score interval, with the exact Poisson lower bound for one or two cases."""
     pull = NormalDist().inv_cdf((1 + level) / 2) ** 2 / rows
     centre = (share + pull / 2) / (1 + pull)
     half = np.sqrt(pull * np.maximum(share * (1 - share), 0) + pull**2 / 4) / (1 + pull)
-    return np.clip(centre - half, 0, share), np.clip(centre + half, share, 1)
+    low, cases = np.clip(centre - half, 0, share), share * rows
+    if (are_few := (cases > 0) & (cases < _FEW_CASES)).any():
+        from scipy.special import gammaincinv
+
+        exact = gammaincinv(cases[are_few], (1 - level) / 2) / rows[are_few]
+        low[are_few] = np.minimum(low[are_few], exact)
+    return low, np.clip(centre + half, share, 1)
 
 
 def search_space(catalogue: Catalogue, min_support: float, longest: int) -> list[float]:

@@ -13,11 +13,11 @@ from bnkit.graph.model import Drawable, Graph
 from bnkit.kernels.compiler import Floats, Ints
 from bnkit.kernels.itemsets import Found
 from bnkit.labels import Lookup
+from bnkit.rules.available import class_counts
 from bnkit.rules.item_graphs import item_graph
 from bnkit.rules.items import Catalogue, Item
-from bnkit.rules.measures import Measures, wilson_interval
+from bnkit.rules.measures import Measures
 
-_SURE = 0.999  # stricter than the intervals shown, since the top of many rules is lucky
 _VARIED = 200  # the strongest rules of a consequent, among which `top` seeks variety
 
 
@@ -105,7 +105,9 @@ class RuleSet(Drawable):
         """The `n` best rules for each consequent, rarest consequent first. See `ranks`."""
         rows = np.flatnonzero(self.ranks < n)
         rows = rows[
-            np.lexsort((self.ranks[rows], self.found.consequents[rows], self.measures.base[rows]))
+            np.lexsort(
+                (self.ranks[rows], self.found.consequents[rows], self._consequent_counts[rows])
+            )
         ]
         return replace(self.take(rows), is_ordered=True)
 
@@ -153,7 +155,21 @@ class RuleSet(Drawable):
 
     @cached_property
     def measures(self) -> Measures:
-        return Measures.of(self.found, self.catalogue, self.extra.get("design_effect", 1.0))
+        measures = Measures.of(self.found, self.catalogue, self.extra.get("design_effect", 1.0))
+        if (counts := self.compared_counts) is None:
+            return measures
+        base = counts[np.arange(len(self)), self.found.consequents]
+        return replace(measures, base=base, total=counts.sum(axis=1), all_rows=self.catalogue.total)
+
+    @cached_property
+    def compared_counts(self) -> Floats | None:
+        """(rules, classes): the rows that have each rule's columns, unless all rows have them."""
+        available = self.search.get("available")
+        return class_counts(self.found, self.catalogue, available) if available else None
+
+    @property
+    def _consequent_counts(self) -> Floats:
+        return self.catalogue.counts[self.found.consequents]
 
     @cached_property
     def lengths(self) -> Ints:
@@ -163,29 +179,28 @@ class RuleSet(Drawable):
     def order(self) -> Ints:
         if self.is_ordered:
             return np.arange(len(self))
-        return np.lexsort((-self.measures.lift, self.found.consequents, self.measures.base))
+        return np.lexsort((-self.measures.lift, self.found.consequents, self._consequent_counts))
 
     @cached_property
     def ranks(self) -> Ints:
         """Each rule's place among those of its consequent, from 0.
 
-        The surest come first: by the low end of the confidence interval. A rule waits its turn if
+        The strongest come first: by the low end of the lift's interval. A rule waits its turn if
         it is not surely better than a simpler one, or shares two items with one ahead of it.
         """
         measures = self.measures
-        low, _ = wilson_interval(
-            measures.confidence, measures.cover / measures.design_effect, _SURE
+        is_better = (measures.sure_confidence > self.found.simpler) | (
+            "p_improvement" in self.extra
         )
-        order = np.lexsort((self.lengths, -low, low <= self.found.simpler, self.found.consequents))
+        strength = measures.sure_confidence / measures.base_rate
+        order = np.lexsort((self.lengths, -strength, ~is_better, self.found.consequents))
         ranks = np.empty(len(self), np.int64)
         for own in np.split(order, np.flatnonzero(np.diff(self.found.consequents[order])) + 1):
             waits = np.ones(len(own), bool)
             ahead: list[set[int]] = []
             for place, rule in enumerate(own[:_VARIED]):
                 items = set(self.found.antecedents[rule].tolist()) - {-1}
-                if low[rule] > self.found.simpler[rule] and all(
-                    len(items & other) < 2 for other in ahead
-                ):
+                if is_better[rule] and all(len(items & other) < 2 for other in ahead):
                     waits[place] = False
                     ahead.append(items)
             ranks[own[np.argsort(waits, kind="stable")]] = np.arange(len(own))

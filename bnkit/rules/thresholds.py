@@ -10,7 +10,8 @@ import numpy as np
 from bnkit.data.binning import elbow
 from bnkit.errors import BnkitError
 from bnkit.kernels.compiler import Floats
-from bnkit.rules.apriori import Apriori, Search
+from bnkit.kernels.itemsets import Found
+from bnkit.rules.apriori import Apriori, Search, joined
 from bnkit.rules.items import Transactions
 
 Threshold = float | str | Mapping[Any, float | str]
@@ -19,7 +20,8 @@ Curve = list[dict[str, Any]]
 AUTO_LEVEL = 500_000  # candidates of one length, beyond which an automatic search goes no deeper
 _LOWEST_SHARE, _FEWEST_ROWS = 0.01, 5  # of its class, that an automatic support asks for
 _FEWEST_RULES = 30  # short ones; so few need no thinning
-_PILOT_LENGTH, _STEPS = 2, 21
+_CURVE_LENGTH, _PILOT_LENGTH, _STEPS = 2, 3, 21
+_PILOT_LEVEL = 1_000_000  # candidates
 
 
 def by_class(threshold: Threshold, default: float | str, data: Transactions, name: str) -> Floats:
@@ -38,15 +40,16 @@ def by_class(threshold: Threshold, default: float | str, data: Transactions, nam
     return np.array([np.nan if value == "auto" else value for value in values], float)
 
 
-def settled(search: Search, data: Transactions) -> tuple[Search, Curve]:
+def settled(search: Search, data: Transactions) -> tuple[Search, Curve, Found | None]:
     """Fill in the automatic thresholds, from a pilot search for short rules.
 
     Each is at the elbow of the count of a class's rules against the threshold. Support is tried on
     a logarithmic scale of the class's own rows, so a rare class is treated like a common one.
+    The pilot's rules are returned too.
     """
     support, confidence = search.support.copy(), search.confidence.copy()
     if not np.isnan([support, confidence]).any():
-        return search, []
+        return search, [], None
     sizes, total = data.class_totals, data.catalogue.total
     lowest = np.maximum(_LOWEST_SHARE * sizes, np.minimum(_FEWEST_ROWS, sizes / 10))
     pilot = replace(
@@ -54,9 +57,16 @@ def settled(search: Search, data: Transactions) -> tuple[Search, Curve]:
         support=np.where(np.isnan(support), lowest / total, support),
         confidence=np.nan_to_num(confidence),
         max_length=min(search.max_length or _PILOT_LENGTH, _PILOT_LENGTH),
-        max_level=AUTO_LEVEL,
+        max_level=_PILOT_LEVEL if data.catalogue.has_target else AUTO_LEVEL,
     )
+    if not data.catalogue.has_target:
+        pilot = replace(pilot, max_length=min(pilot.max_length or 1, _CURVE_LENGTH))
     found = Apriori(data, pilot).run()
+    lengths = np.count_nonzero(found.antecedents >= 0, axis=1)
+    rates = data.catalogue.counts[found.consequents] / total
+    is_plotted = lengths <= _CURVE_LENGTH
+    if data.gappy_columns:  # the search could not judge their lift
+        is_plotted &= found.counts > rates * found.covers
     curve: Curve = []
 
     def knee(label: int, measure: str, values: Floats, ladder: Floats) -> float:
@@ -69,7 +79,7 @@ def settled(search: Search, data: Transactions) -> tuple[Search, Curve]:
         return float(ladder[elbow(rules[rules >= min(rules[0], _FEWEST_RULES)].astype(float))])
 
     for label in np.flatnonzero(sizes).tolist():
-        own = found.consequents == label if data.catalogue.has_target else slice(None)
+        own = is_plotted & (found.consequents == label) if data.catalogue.has_target else is_plotted
         counts, covers = found.counts[own], found.covers[own]
         if np.isnan(support[label]):
             ladder = np.geomspace(lowest[label], sizes[label], _STEPS) / total
@@ -78,6 +88,8 @@ def settled(search: Search, data: Transactions) -> tuple[Search, Curve]:
             shares = (counts / covers)[counts / total >= support[label]]
             ladder = np.linspace(shares.min(initial=1), shares.max(initial=0), _STEPS)
             confidence[label] = knee(label, "confidence", shares, ladder) if len(shares) else 0
-    return replace(
-        search, support=np.nan_to_num(support), confidence=np.nan_to_num(confidence)
-    ), curve
+    fewest = np.where(np.isnan(search.support), np.minimum(_FEWEST_ROWS, lowest) / total, support)
+    singles = Apriori(data, replace(pilot, support=fewest, max_length=1)).run()
+    longer = Found._make(column[lengths > 1] for column in found)
+    search = replace(search, support=np.nan_to_num(support), confidence=np.nan_to_num(confidence))
+    return search, curve, joined([singles, longer])

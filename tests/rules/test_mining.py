@@ -85,9 +85,7 @@ def test_thresholds_are_inclusive(crashes, options):
 
 def test_weighted_rows_give_the_rules_of_repeated_rows(crashes):
     weighted = crashes.value_counts().reset_index()
-    assert bnkit.mine_rules(weighted, "sev", sample_weight="count") == bnkit.mine_rules(
-        crashes, "sev"
-    )
+    assert bnkit.mine_rules(weighted, "sev", counts="count") == bnkit.mine_rules(crashes, "sev")
 
 
 def test_no_rules_is_a_set_with_the_usual_columns(crashes):

@@ -87,9 +87,10 @@ def test_severities_shuffled_between_french_crashes_leave_no_rules(data):
         )
 
     shuffles = [rng.permutation(severities) for _ in range(100)]
-    assert has_rules(severities, group="Num_Acc")
+    with pytest.warns(bnkit.BnkitWarning, match="one 'Num_Acc' as one crash"):
+        assert has_rules(severities)
     assert sum(has_rules(shuffle, group="Num_Acc") for shuffle in shuffles) <= 5
-    assert sum(has_rules(shuffle) for shuffle in shuffles[:20]) > 10
+    assert sum(has_rules(shuffle, group=False) for shuffle in shuffles[:20]) > 10
 
 
 def test_grouped_rows_are_encoded_once(monkeypatch):
