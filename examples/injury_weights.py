@@ -55,7 +55,7 @@ def study(crashes: pd.DataFrame, out: Path) -> None:
 
     print("\n5. Set every factor to its riskiest value, then to its safest")
     model = bnkit.WeightedNaiveBayes(weights="learned").fit(crashes, "outcome")
-    print(bnkit.extreme_cases(model, "injury").to_string())
+    print(bnkit.extreme_cases(model, "injury", method="factors").to_string())
     bnkit.plot_tornado(bnkit.influence(model), "injury", out / "tornado.svg")
 
 

@@ -60,12 +60,13 @@ def _searches_ours(model: Any) -> bool:
 
 
 def _repeated(rows: Any, weights: Floats, model: Any) -> Any:
-    if (weights % 1).any() or weights.sum() > _MOST_REPEATS:
+    """Rows in proportion to their weights: at 1.3, three rows in ten get a second copy."""
+    if weights.sum() > _MOST_REPEATS:
         raise BnkitError(
-            f"{type(model).__name__} takes no row weights, and repeating rows needs whole weights "
-            f"that sum to at most {_MOST_REPEATS:,}."
+            f"{type(model).__name__} takes no row weights, and repeating rows needs weights that "
+            f"sum to at most {_MOST_REPEATS:,}."
         )
-    return np.repeat(rows, weights.astype(np.int64))
+    return np.repeat(rows, np.diff(np.round(weights.cumsum()), prepend=0).astype(np.int64))
 
 
 def _with_encoding(model: Any, X: pd.DataFrame) -> Any:

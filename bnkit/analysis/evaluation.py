@@ -12,6 +12,7 @@ from bnkit.analysis.metrics import BASELINE, Evaluation, Predictions
 from bnkit.analysis.splits import random_splits, time_split
 from bnkit.data.encoding import EncodingOptions
 from bnkit.data.matching import holding_out
+from bnkit.data.observations import Observations, kish_scaled
 from bnkit.data.source import Source, row_weights
 from bnkit.data.tables import as_frame, numbered_groups, take_roles
 from bnkit.data.variable import Variable
@@ -30,6 +31,7 @@ def evaluate(
     time: Any = None,
     test_from: Any = None,
     sample_weight: Any = None,
+    counts: Any = None,
     seed: int = 0,
 ) -> Evaluation:
     """Fit each estimator anew on every training part, and score it beside the class prior.
@@ -39,9 +41,9 @@ def evaluate(
     estimators : {name: estimator}, or a list
         Ours or scikit-learn's. A bare scikit-learn estimator gets one-hot states and standardised
         numbers.
-    y, groups, time, sample_weight : a column of `X`, or a value for each row
-        A named column is no feature. Rows of a group stay on one side. Whole weights are counts,
-        whose units are split across the folds.
+    y, groups, time, sample_weight, counts : a column of `X`, or a value for each row
+        A named column is no feature. Rows of a group stay on one side. A weighted row is one
+        observation, and stays whole. The observations that `counts` stand for are dealt out singly.
     folds, holdout
         Stratified folds or, if `holdout` is given, one test part of that share.
     time, test_from
@@ -49,11 +51,16 @@ def evaluate(
     """
     if holdout is not None and not 0 < holdout < 1:
         raise BnkitError(f"holdout must lie between 0 and 1, not {holdout}.")
-    X, (y, groups, time, sample_weight) = take_roles(as_frame(X), y, groups, time, sample_weight)
+    X = as_frame(X)
+    amounts = Observations(sample_weight, counts).amounts
+    amounts = Source.of(X).weight_column if amounts is None else amounts
+    X, (y, groups, time, amounts) = take_roles(X, y, groups, time, amounts)
     target, labels = _classes(y)
     y = pd.Series(target.decode(labels), name=y.name)
-    weights = np.ones(len(X)) if sample_weight is None else row_weights(sample_weight, len(X))
+    weights = np.ones(len(X)) if amounts is None else row_weights(amounts, len(X))
     crashes = None if groups is None else numbered_groups(groups)
+    if sample_weight is not None and crashes is None:
+        crashes = np.arange(len(X))
     if time is None:
         splits = random_splits(labels, weights, crashes, folds, holdout, seed)
     else:
@@ -68,13 +75,14 @@ def evaluate(
     for number, (split, test) in enumerate(zip(splits, tested), 1):
         kept = weights - split
         train = np.flatnonzero(kept)
-        counts = np.bincount(labels + 1, kept, len(target.states) + 1)[1:]
-        prior = np.tile(counts / counts.sum(), (len(test), 1))
+        sizes = np.bincount(labels + 1, kept, len(target.states) + 1)[1:]
+        prior = np.tile(sizes / sizes.sum(), (len(test), 1))
         parts[BASELINE].append(Predictions(prior, prior.argmax(axis=1)))
-        rows = X.iloc[train], y.iloc[train], None if sample_weight is None else kept[train]
+        amount = kept[train] if sample_weight is None else kish_scaled(kept[train])
+        rows = X.iloc[train], y.iloc[train], None if amounts is None else amount
         for name, estimator in models.items():
-            logging.getLogger("bnkit").info("Testing %s, part %d of %d", name, number, len(splits))
-            if np.count_nonzero(counts) < 2:  # one class is all that any model could learn here
+            logging.getLogger("bnkit").info("Testing %s, fold %d of %d", name, number, len(splits))
+            if np.count_nonzero(sizes) < 2:  # one class is all that any model could learn here
                 parts[name].append(parts[BASELINE][-1])
                 continue
             model = fitted(estimator, *rows, None if crashes is None else crashes[train])
@@ -88,6 +96,7 @@ def evaluate(
         np.concatenate([split[test] for split, test in zip(splits, tested)]),
         np.repeat(np.arange(len(tested)), [len(test) for test in tested]),
         {name: Predictions(*map(np.concatenate, zip(*own))) for name, own in parts.items()},
+        None if crashes is None else crashes[rows_tested],
     )
 
 

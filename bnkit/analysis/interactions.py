@@ -12,26 +12,30 @@ from bnkit.graph.model import Graph, overlay
 from bnkit.io.graphs import distribution_of, graph_of
 from bnkit.kernels.compiler import Floats, Ints
 from bnkit.network.distribution import Distribution
+from bnkit.network.mixture import Model
 from bnkit.rules.ruleset import RuleSet
 
 LARGE_ODDS_RATIO = 1.5
+_ERRORS = 2  # standard errors by which a fitted network's log-odds may be off
 
 
 def compare_rules(rules: RuleSet, model: Any, alpha: float = 0.05) -> RuleSet:
     """The rules with the network's `posterior` for each antecedent, the widest real gaps first.
 
-    `gap` is confidence less posterior, and `gap_p` its two-sided binomial test, corrected like the
-    rule's own. A rule is `missed` if its gap is significant and its odds differ by half or more.
-    A classifier is compared by its unweighted `network_`.
+    `gap` is confidence less posterior. Where gaps go with the class, the posterior is that among
+    the rows that have the rule's columns. `gap_p` is a two-sided binomial test that allows for the
+    network's own error, corrected like the rule's own test. A rule is `missed` if its gap is
+    significant and its odds differ by half or more. A classifier is compared by its unweighted
+    `network_`.
     """
-    from scipy.special import betainc
+    from scipy.special import betainc, expit, logit
 
-    posterior, measures = _posteriors(rules, distribution_of(model)), rules.measures
+    network, measures = distribution_of(model), rules.measures
+    posterior, errors = _posteriors(rules, network)
     hits, rows = measures.count / measures.design_effect, measures.cover / measures.design_effect
-    above, below = (
-        betainc(hits, rows - hits + 1, posterior),
-        betainc(rows - hits, hits + 1, 1 - posterior),
-    )
+    slack = _ERRORS * errors * np.sqrt(measures.design_effect)
+    above = betainc(hits, rows - hits + 1, expit(logit(posterior) + slack))
+    below = betainc(rows - hits, hits + 1, 1 - expit(logit(posterior) - slack))
     gap = measures.confidence - posterior
     gap_p = rules.adjusted(2 * np.where(gap > 0, above, below))
     odds = np.array([measures.confidence * (1 - posterior), posterior * (1 - measures.confidence)])
@@ -61,8 +65,8 @@ def combine(*things: Any) -> Graph:
     return overlay([graph_of(compared(thing)) for thing in things])
 
 
-def _posteriors(rules: RuleSet, network: Distribution) -> Floats:
-    """NaN for a rule with an item that is no state of the network."""
+def _posteriors(rules: RuleSet, network: Model) -> tuple[Floats, Floats]:
+    """With the standard errors of their log-odds. NaN if an item is no state of the network."""
     own = {variable.name: (at, variable) for at, variable in enumerate(network.schema)}
     positions, states = [], []
     for variable in rules.catalogue.variables:
@@ -70,7 +74,7 @@ def _posteriors(rules: RuleSet, network: Distribution) -> Floats:
         positions += [position] * len(variable.states)
         states += _same_states(variable, match)
     position_of, state_of = np.array(positions), np.array([*states, 0])
-    found, posteriors = rules.found, np.full(len(rules), np.nan)
+    found, posteriors, errors = rules.found, np.full(len(rules), np.nan), np.zeros(len(rules))
     is_known = (state_of[found.antecedents] >= 0).all(axis=1) & (state_of[found.consequents] >= 0)
 
     def of_variable(target: int, rows: Ints) -> Floats:
@@ -80,6 +84,11 @@ def _posteriors(rules: RuleSet, network: Distribution) -> Floats:
         codes[position_of[items], rule] = state_of[items]
         parts = Chunk(codes).map(lambda c: network.engine.infer(c.codes, np.array([target])), 1024)
         logs, beliefs = map(np.concatenate, zip(*parts))
+        classes = state_of[: len(rules.catalogue.variables[0].states)]
+        if rules.compared_counts is not None and classes.min() >= 0:
+            every = np.maximum(rules.catalogue.counts[: len(classes)], 1e-300)
+            beliefs[:, classes] *= rules.compared_counts[rows] / every
+            beliefs /= np.maximum(beliefs.sum(axis=1, keepdims=True), 1e-300)
         return np.where(
             logs > -np.inf, beliefs[np.arange(len(rows)), state_of[found.consequents[rows]]], np.nan
         )
@@ -88,7 +97,27 @@ def _posteriors(rules: RuleSet, network: Distribution) -> Floats:
         rows = np.flatnonzero(is_known & (position_of[found.consequents] == target))
         for batch in np.array_split(rows, 1 + len(rows) // 2**15):
             posteriors[batch] = of_variable(target, batch)
-    return np.asarray(np.clip(posteriors, 0, 1))
+    for consequent in np.unique(found.consequents[is_known]):
+        rows = np.flatnonzero(is_known & (found.consequents == consequent))
+        by_state = _variances(network, position_of[consequent], state_of[consequent])
+        by_item = [by_state[at][state] for at, state in zip(position_of, state_of.clip(0))]
+        errors[rows] = np.sqrt(np.append(by_item, 0)[found.antecedents[rows]].sum(axis=1))
+    return np.clip(posteriors, 0, 1), errors
+
+
+def _variances(network: Model, position: int, state: int) -> list[Floats]:
+    """By variable and state, the variance of the log-odds that it alone gives to this state: that
+    of a 2 x 2 table, which also bounds what smoothing has done to it."""
+    support, engine = network.members[0].support, network.engine
+    sizes = [len(variable.states) for variable in network.schema]
+    if support is None:
+        return [np.zeros(size) for size in sizes]
+    codes = np.repeat(engine.no_evidence, 2, axis=1)
+    codes[position, 0] = state
+    logs, beliefs = engine.infer(codes, np.arange(len(sizes)))
+    hits, rows = np.nan_to_num(support.rows * np.exp(logs)[:, None] * beliefs)
+    variances = 1 / np.maximum(hits, 0.5) + 1 / np.maximum(rows - hits, 0.5)
+    return np.split(variances, np.cumsum(sizes)[:-1])
 
 
 def _same_states(variable: Variable, match: Variable | None) -> list[int]:

@@ -12,6 +12,7 @@ from bnkit.kernels.compiler import Floats, Ints
 from bnkit.labels import Lookup
 
 BASELINE = "Class prior"
+_SURE = 3  # standard errors by which the best of a few models must beat the baseline
 _FLOOR = np.finfo(float).eps  # on a probability in the log loss, as in scikit-learn
 
 
@@ -31,6 +32,7 @@ class Evaluation:
     weights: Floats
     folds: Ints
     predictions: dict[str, Predictions]
+    groups: Ints | None = None  # without them, each unit of weight is an observation
 
     @cached_property
     def scores(self) -> pd.DataFrame:
@@ -62,8 +64,14 @@ class Evaluation:
 
     @property
     def beats_baseline(self) -> bool:
-        """Whether the best model has less log loss than the class prior."""
-        return bool(self.scores["log_loss"][self.best] < self.scores["log_loss"][BASELINE])
+        """Whether the best model has less log loss than the class prior, beyond chance."""
+        gains = self._losses(BASELINE) - self._losses(self.best)
+        mean = np.average(gains, weights=self.weights)
+        if self.groups is None:
+            squares = self.weights @ (gains - mean) ** 2
+        else:
+            squares = (np.bincount(self.groups, self.weights * (gains - mean)) ** 2).sum()
+        return bool(mean * self.weights.sum() > _SURE * np.sqrt(squares) + 1e-9)
 
     def confusion(self, model: str) -> pd.DataFrame:
         """True classes down, and predicted classes across."""
@@ -120,12 +128,16 @@ class Evaluation:
             Lookup(list(self.predictions)).require(model, "model")
         ]
 
+    def _losses(self, model: str) -> Floats:
+        own = self.predictions[model].probabilities[np.arange(len(self.truth)), self.truth]
+        return np.asarray(-np.log(np.maximum(own, _FLOOR)))
+
     def _scores(self, model: str) -> dict[str, float]:
         probabilities, decisions = self.predictions[model]
         own = probabilities[np.arange(len(self.truth)), self.truth]
         squares = (probabilities**2).sum(axis=1) - 2 * own + 1
         by_row = {
-            "log_loss": -np.log(np.maximum(own, _FLOOR)),
+            "log_loss": self._losses(model),
             "accuracy": decisions == self.truth,
             "brier": squares / 2 if probabilities.shape[1] == 2 else squares,
             "mean_deviation": 1 - own,

@@ -1,52 +1,78 @@
 """The whole analysis of a raw table: what to trust in it, which model to use, and its rules."""
 
 import logging
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.pipeline import make_pipeline
 
 from bnkit.analysis.evaluation import evaluate
+from bnkit.analysis.findings import cuts_for_findings, findings_among, in_rank_order
 from bnkit.analysis.interactions import combine, compare_rules
 from bnkit.analysis.metrics import Evaluation
-from bnkit.analysis.mining import mine_rules
-from bnkit.analysis.risk_factors import single_factors
+from bnkit.analysis.risk_factors import factors_of
 from bnkit.analysis.scenarios import influence
 from bnkit.analysis.screening import Screen
 from bnkit.audit.audit import Audit, audit
 from bnkit.classifiers.auto import AutoClassifier
 from bnkit.classifiers.general import BayesianNetworkClassifier
 from bnkit.classifiers.presets import TAN, NaiveBayes, WeightedNaiveBayes
-from bnkit.data.tables import as_frame
+from bnkit.data.column import Column
+from bnkit.data.encoding import EncodingOptions
+from bnkit.data.observations import Observations, kish_scaled
+from bnkit.data.source import Source
+from bnkit.data.tables import as_frame, numbered_groups
 from bnkit.graph.model import Graph
+from bnkit.kernels.compiler import Floats
+from bnkit.labels import plain
+from bnkit.rules.items import read_transactions
+from bnkit.rules.mining import search_rules
 from bnkit.rules.ruleset import RuleSet
 
 MAX_ATTRIBUTES = 60  # a wider table is screened down to this many, within each fold
 GRAPH_RULES = 10_000  # the most in the combined graph; the rule set has them all
-_TAN_CELLS = 100_000  # a larger table, such as one of towns by roads, is slow and nearly empty
+_TAN_CELLS = 20_000  # a larger table, such as one of towns by roads, is slow and nearly empty
 _MANY_ROWS = 300_000  # one holdout is then as sure as five folds need be
+_TOL = 1e-4  # nats a row; EM's further steps change no figure that the report shows
+
+_progress = logging.getLogger("bnkit").info
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
+    """What `analyze` found. `write_study` turns it into a report."""
+
     audit: Audit  # the table as used, and what was set aside
     evaluation: Evaluation
     testing: str  # how rows were held out, in words
-    model: BayesianNetworkClassifier  # the one of least log loss, fitted on every row
+    model: BayesianNetworkClassifier  # the one of least log loss, with a TAN forest as `network_`
     mined: RuleSet  # every rule that met the thresholds
-    rules: RuleSet  # the significant, non-redundant ones, compared with the model's network
+    rules: RuleSet  # the findings, in order of rank and compared with the model's network
     left_out: dict[str, int]  # mined rules that are "not significant" or "redundant"
     factors: pd.DataFrame  # see `single_factors`
     influence: pd.DataFrame  # see `influence`
     graph: Graph
     notes: list[str]
+    are_counts: bool = False  # whether `audit.weight` holds counts, and not weights
 
     @property
     def class_counts(self) -> "pd.Series[float]":
         """Rarest first."""
         return self.mined.thresholds["rows"].sort_values(kind="stable")
+
+    def class_name(self, label: Any) -> str:
+        """A class in words. A bare code, such as 2, would read as a quantity."""
+        label = plain(label)
+        is_code = not isinstance(label, str) or label.isdigit()
+        return self.audit.class_names.get(
+            label, f"{self.audit.target} = {label}" if is_code else str(label)
+        )
 
     def summary(self) -> dict[str, Any]:
         """The findings as JSON holds them."""
@@ -57,8 +83,10 @@ class Study:
             "classes": _records(self.class_counts.to_frame()),
             "attributes": self.model.kinds_.iloc[1:].to_dict(),
             "set_aside": self.audit.set_aside,
+            "patterns_of_recording": self.audit.patterns,
             "group": self.audit.group,
-            "weight": self.audit.weight,
+            "weight": None if self.are_counts else self.audit.weight,
+            "counts": self.audit.weight if self.are_counts else None,
             "notes": self.notes,
             "testing": self.testing,
             "scores": _records(evaluation.scores),
@@ -80,72 +108,70 @@ def analyze(
     keep: Iterable[str] = (),
     group: str | None = None,
     weight: str | None = None,
+    counts: str | None = None,
     max_length: int = 3,
     seed: int = 0,
 ) -> Study:
     """Audit a table's columns, compare the classifiers on it, and mine and test its rules.
 
-    Ids, free text and columns that give the answer away are set aside unless named in `keep`.
-    `group` names the id of a crash, and is looked for if not given. `weight` names a column
-    of counts.
+    Parameters
+    ----------
+    table : a table, or a file's path
+    target : str
+        The column to explain.
+    drop, keep : columns
+        Ids, free text, twins and what follows from the outcome are set aside, unless in `keep`.
+    group : str, optional
+        The id of a crash. By default it is looked for.
+    weight, counts : str, optional
+        A weighted row is one observation that counts for more. With `counts`, a row stands for
+        that many observations.
+    max_length : int
+        The most conditions in a rule.
+    seed : int
+        For the folds.
+
+    Returns
+    -------
+    Study
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> study = bnkit.analyze(bnkit.demo_table(3000), "collision_severity")  # simulated
+    >>> study.evaluation.beats_baseline
+    True
     """
-    progress = logging.getLogger("bnkit").info
-    progress("Checking the columns")
+    _progress("Checking the columns")
     checked = audit(
         as_frame(table).rename(columns=str),
         target,
         keep=keep,
         drop=drop,
         group=group,
-        weight=weight,
+        weight=Observations(weight, counts).amounts,
+        are_counts=weight is None,
     )
-    frame, target, notes = checked.table, checked.target, list(checked.notes)
-    roles: dict[str, Any] = {"sample_weight": checked.weight, "groups": checked.group}
-    models: dict[str, Any] = {
-        "Naive Bayes": NaiveBayes(),
-        "Weighted naive Bayes": WeightedNaiveBayes(),
-        "TAN": TAN(max_cells=_TAN_CELLS),
-        "Auto": AutoClassifier(),
-    }
-    attributes, tested = checked.attributes, models
-    if len(attributes) <= MAX_ATTRIBUTES:
-        for model in models.values():
-            model.categorical = checked.kept_text
-    if len(attributes) > MAX_ATTRIBUTES:
-        from sklearn.pipeline import make_pipeline
+    notes = list(checked.notes)
+    with _noting_unconverged(notes):
+        rows = _Rows(checked, are_counts=weight is None)
+        evaluation, testing = _compared(rows, seed)
+        rows = _screened(rows)
+        _progress("Fitting %s on all the rows", evaluation.best)
+        model = rows.fitted(_models(rows.audit)[evaluation.best])
+        bins = _bins_for_findings(rows, model)
+        forest = TAN(score="aic", smoothing="backoff", bins=bins, max_cells=_TAN_CELLS, tol=_TOL)
+        forest.categorical = model.categorical
+        model._answer_by(rows.fitted(forest).network_.members[0])
 
-        screen = Screen(min_association=None, most=MAX_ATTRIBUTES)
-        tested = {name: make_pipeline(screen, model) for name, model in models.items()}
-        weights = None if checked.weight is None else frame[checked.weight]
-        attributes = screen.fit(frame[attributes], frame[target], weights).kept_
-        notes.append(
-            f"Of {len(checked.attributes):,} usable columns, the {len(attributes)} most "
-            f"associated with {target} are used."
-        )
-    holdout = 0.2 if len(frame) > _MANY_ROWS else None
-    evaluation = evaluate(tested, frame, target, holdout=holdout, seed=seed, **roles)
-    testing = (
-        "five-fold cross-validation" if holdout is None else "a holdout of a fifth of the rows"
-    )
-    if checked.group is not None:
-        testing += f", with rows of one {checked.group} kept together"
-
-    progress("Fitting %s on all the rows", evaluation.best)
-    used = frame[[target, *attributes, *filter(None, roles.values())]]
-    model = models[evaluation.best].fit(used, target, **roles)
-    model.treat_as_missing(checked.unknown_codes)
-
-    progress("Mining rules")
-    options: dict[str, Any] = {"sample_weight": checked.weight, "group": checked.group}
-    options["bins"] = {v.name: v.cuts for v in model.network_.schema if v.cuts is not None}
-    mined = mine_rules(used, target, max_length=max_length, **options)
-    significant = mined.significant()
-    rules = compare_rules(significant.non_redundant(), model)
-    left_out = {
-        "not significant": len(mined) - len(significant),
-        "redundant": len(significant) - len(rules),
-    }
-    factors = single_factors(used, target, **options)
+    _progress("Mining rules")
+    checked, source = rows.audit, Source.of(rows.features)
+    observations = Observations(*rows.amounts_for_counting, rows.groups)
+    options = EncodingOptions(bins)
+    data = read_transactions(source, checked.target, checked.attributes, observations, options)
+    mined = search_rules(data, max_length=max_length)
+    rules, left_out = findings_among(mined, data, checked.group is not None)
+    rules = in_rank_order(compare_rules(rules, model))
     return Study(
         checked,
         evaluation,
@@ -154,17 +180,140 @@ def analyze(
         mined,
         rules,
         left_out,
-        factors,
+        factors_of(data, checked.group is not None),
         influence(model),
         combine(model, _for_graph(rules)),
         notes,
+        rows.are_counts and checked.weight is not None,
     )
 
 
+@dataclass(frozen=True)
+class _Rows:
+    """An audited table as the learners take it."""
+
+    audit: Audit
+    are_counts: bool
+
+    @property
+    def features(self) -> pd.DataFrame:
+        """With the target."""
+        return self.audit.table[[self.audit.target, *self.audit.attributes]]
+
+    @property
+    def groups(self) -> Any:
+        return None if self.audit.group is None else self.audit.table[self.audit.group]
+
+    @property
+    def amounts(self) -> Floats | None:
+        """Weights are scaled to the evidence that they hold."""
+        if self.audit.weight is None:
+            return None
+        amounts = pd.to_numeric(self.audit.table[self.audit.weight]).to_numpy(float)
+        return amounts if self.are_counts else kish_scaled(amounts)
+
+    @property
+    def amounts_for_counting(self) -> tuple[Floats | None, Floats | None]:
+        """As (weights, counts). Weights average 1, so that their sums read as rows."""
+        if self.amounts is None or self.are_counts:
+            return None, self.amounts
+        return self.amounts / self.amounts[self.amounts > 0].mean(), None
+
+    def fitted(self, model: BayesianNetworkClassifier) -> BayesianNetworkClassifier:
+        groups = self.groups
+        if groups is None and not self.are_counts:  # a weighted row is held out whole
+            groups = np.arange(len(self.audit.table))
+        return model.fit(self.features, self.audit.target, self.amounts, groups)
+
+
+def _models(checked: Audit) -> dict[str, BayesianNetworkClassifier]:
+    is_wide = len(checked.attributes) > MAX_ATTRIBUTES  # a fold may then lack any column
+    options: dict[str, Any] = {"tol": _TOL, "categorical": () if is_wide else checked.kept_text}
+    return {
+        "Naive Bayes": NaiveBayes(**options),
+        "Weighted naive Bayes": WeightedNaiveBayes(**options),
+        "TAN": TAN(max_cells=_TAN_CELLS, **options),
+        # Gaps that come from the recording would predict the class, but only of these rows.
+        "Auto": AutoClassifier(missing="em" if checked.patterns else "auto", **options),
+    }
+
+
+def _compared(rows: _Rows, seed: int) -> tuple[Evaluation, str]:
+    """The models' held-out predictions, and how rows were held out, in words."""
+    checked = rows.audit
+    models: dict[str, Any] = _models(checked)
+    if len(checked.attributes) > MAX_ATTRIBUTES:
+        screen = Screen(min_association=None, most=MAX_ATTRIBUTES)
+        models = {name: make_pipeline(screen, model) for name, model in models.items()}
+    holdout = 0.2 if len(checked.table) > _MANY_ROWS else None
+    weights, counts = rows.amounts_for_counting
+    evaluation = evaluate(
+        models,
+        rows.features,
+        checked.target,
+        holdout=holdout,
+        groups=rows.groups,
+        sample_weight=weights,
+        counts=counts,
+        seed=seed,
+    )
+    testing = (
+        "five-fold cross-validation" if holdout is None else "a holdout of a fifth of the rows"
+    )
+    together = "" if checked.group is None else f", with rows of one {checked.group} kept together"
+    return evaluation, testing + together
+
+
+def _screened(rows: _Rows) -> _Rows:
+    checked = rows.audit
+    if len(checked.attributes) <= MAX_ATTRIBUTES:
+        return rows
+    screen = Screen(min_association=None, most=MAX_ATTRIBUTES)
+    kept = screen.fit(rows.features, checked.target, rows.amounts).kept_
+    why = f"{MAX_ATTRIBUTES} other columns go more closely with {checked.target}"
+    set_aside = checked.set_aside | {name: why for name in checked.attributes if name not in kept}
+    kept_text = [name for name in checked.kept_text if name in kept]
+    return replace(
+        rows, audit=replace(checked, attributes=kept, set_aside=set_aside, kept_text=kept_text)
+    )
+
+
+def _bins_for_findings(
+    rows: _Rows, model: BayesianNetworkClassifier
+) -> dict[str, tuple[float, ...]]:
+    table, schema = rows.features, model.network_.schema
+    classes = schema[0].encode_column(Column.of(table[schema[0].name])).astype(np.int64)
+    weights = np.ones(len(table)) if rows.amounts is None else rows.amounts
+    if rows.groups is not None:  # a crash is one piece of evidence
+        crashes = numbered_groups(rows.groups)
+        weights = weights / np.bincount(crashes)[crashes]
+    return {
+        v.name: cuts_for_findings(v, table[v.name], classes, weights)
+        if table[v.name].dtype.kind in "iuf"
+        else v.cuts
+        for v in schema
+        if v.cuts is not None
+    }
+
+
+@contextmanager
+def _noting_unconverged(notes: list[str]) -> Iterator[None]:
+    """Turn EM's warnings into one note, and pass on any others."""
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        yield
+    others = [each for each in caught if each.category is not ConvergenceWarning]
+    if stalled := len(caught) - len(others):
+        notes.append(
+            f"In {stalled} fit{'s' * (stalled > 1)}, EM had not converged when it reached its limit "
+            "of steps, so the models' figures are approximate. The counts are not affected."
+        )
+    for each in {str(each.message): each for each in others}.values():
+        warnings.warn_explicit(each.message, each.category, each.filename, each.lineno)
+
+
 def _for_graph(rules: RuleSet) -> RuleSet:
-    """The widest misses, and then each class's best in turn."""
-    is_wide_miss = rules.extra["missed"] & (np.arange(len(rules)) < GRAPH_RULES // 10)
-    return rules.take(np.sort(np.lexsort((rules.ranks, ~is_wide_miss))[:GRAPH_RULES]))
+    """Each class's best in turn."""
+    return rules.take(np.sort(np.argsort(rules.ranks, kind="stable")[:GRAPH_RULES]))
 
 
 def _records(table: pd.DataFrame) -> list[Mapping[Any, Any]]:

@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from bnkit.audit.column_names import FREQUENCY
 from bnkit.audit.giveaways import Outcome, why_giveaway
-from bnkit.audit.groups import crash_numbers, find_crash_id
+from bnkit.audit.groups import crash_numbers, find_crash_id, find_shared_moments
 from bnkit.audit.identifiers import why_identifier, why_too_varied
 from bnkit.audit.profiles import Profile
+from bnkit.audit.review import Review
 from bnkit.data.source import Source
 from bnkit.errors import BnkitError
-from bnkit.labels import Lookup, listing, one_or_many, plain
-from bnkit.threads import in_parallel
+from bnkit.labels import Label, Lookup, listing, one_or_many, plain
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +32,9 @@ class Audit:
     unknown_codes: dict[str, list[float]]  # column -> the numbers that became gaps
     notes: list[str]
     kept_text: list[str]  # columns of text that were asked for, and that a learner might set aside
+    consequences: list[str]  # those set aside that follow from the outcome or from its reporting
+    patterns: list[str]  # of recording, as sentences
+    class_names: dict[Label, str]  # what coded classes mean, where a code book says
 
 
 def audit(
@@ -42,66 +45,103 @@ def audit(
     drop: Iterable[str] = (),
     group: str | None = None,
     weight: str | None = None,
+    are_counts: bool = True,
     only_ids: bool = False,
 ) -> Audit:
-    """Set aside ids, free text, columns that never vary and those that give `target` away.
+    """Set aside the columns that would mislead, and make the others say what they mean.
 
     Columns in `keep` stay unless no model could use them, and those in `drop` go. `group` names
     the id that rows of one crash share, and is looked for if not given. `weight` names a column
-    that says how many cases each row stands for. No row is removed, and `table` is not changed.
-    With `only_ids`, just ids and free text are set aside, and a giveaway gets a note.
+    of counts, or else of weights. No row is removed, and `table` is not changed. With `only_ids`,
+    just ids and free text are set aside, and a giveaway gets a note.
     """
     _check_shape(table)
-    lookup = Lookup(list(table.columns))
+    lookup, source = Lookup(list(table.columns)), Source.of(table)
 
     def real(name: str) -> str:
         return list(table.columns)[lookup.require(name, "column")]
 
     target = real(target)
     group = None if group is None else real(group)
-    weight = Source.of(table).weight_column if weight is None else real(weight)
+    weight = source.weight_column if weight is None else real(weight)
     kept, dropped = ({*map(real, one_or_many(n))} for n in (keep, drop))
     _check_roles(target, group, weight, kept, dropped)
     cases = _cases(table, weight)
+    cases = cases if are_counts else (cases > 0) * 1.0
     outcome = _outcome(table[target], cases > 0)
 
-    notes = []
-    columns, unknown = _profiles(table.drop(columns=list({target, group, weight} - {None})))
+    review = Review(table, target, source.remembered, {group, weight}, kept)
+    columns = review.columns
+    if not only_ids:
+        review.decode()
+    unknown = {name: codes for name, own in columns.items() if (codes := own.unknown_codes())}
+    notes = {name: _unknown_note(review.table[name], codes) for name, codes in unknown.items()}
+    for name, codes in unknown.items():
+        review.take_as_gaps(name, list(map(plain, codes)))
     if group is None:
-        group = find_crash_id({n: c for n, c in columns.items() if n not in kept}, outcome.classes)
-        if group is not None:
-            notes.append(_group_note(group, columns.pop(group), target))
-    crashes = None if group is None else crash_numbers(table[group])
+        group = _found_group(review, outcome, may_add=not only_ids)
+    crashes = None if group is None else crash_numbers(review.table[group])
     cases_per_row = max(cases.mean(), 1)
 
-    def why_set_aside(name: str, column: Profile) -> str | None:
+    def why_unusable(name: str, column: Profile) -> str | None:
         if name in dropped:
             return "it was dropped on request"
         if reason := _why_uninformative(column):
             return None if only_ids else reason
         if name in kept:
             return why_too_varied(column)
-        if reason := why_identifier(column, crashes, cases_per_row) or why_too_varied(column):
-            return reason
-        if (reason := why_giveaway(column, outcome)) and only_ids:
-            notes.append(f"{name!r} is used, but {reason}; --drop leaves it out.")
-        return None if only_ids else reason
+        return why_identifier(column, crashes, cases_per_row) or why_too_varied(column)
 
-    set_aside = {n: why for n, column in columns.items() if (why := why_set_aside(n, column))}
-    attributes = [name for name in columns if name not in set_aside]
-    if not attributes:
-        reasons = "; ".join(f"{name!r}: {why}" for name, why in list(set_aside.items())[:5])
+    review.set_aside_if(why_unusable, even_if_kept=True)
+    if only_ids:
+        review.notes += [
+            f"{name!r} is used, but {reason}; --drop leaves it out."
+            for name, column in columns.items()
+            if name not in kept and (reason := why_giveaway(column, outcome))
+        ]
+    else:
+        review.for_findings(outcome, crashes, cases)
+        review.set_aside_if(lambda _, column: _why_uninformative(column))
+    if not columns:
+        reasons = "; ".join(f"{name!r}: {why}" for name, why in list(review.set_aside.items())[:5])
         raise BnkitError(f"No column is left to explain {target!r} ({reasons or 'it is alone'}).")
 
-    usable = table.drop(columns=list(set_aside))
-    unknown = {name: codes for name, codes in unknown.items() if name not in set_aside}
-    for name, codes in unknown.items():
-        usable[name] = _without(table[name], codes)
-        notes.append(_unknown_note(table[name], codes))
+    review.notes += [note for name, note in notes.items() if name in columns]
     if weight is None:
-        notes += [_weight_note(name) for name in attributes if _is_frequency(columns[name])]
-    kept_text = [name for name in attributes if name in kept and columns[name].is_text]
-    return Audit(usable, target, attributes, group, weight, set_aside, unknown, notes, kept_text)
+        review.notes += [_weight_note(name) for name in columns if _is_frequency(columns[name])]
+    return Audit(
+        review.usable(),
+        target,
+        list(columns),
+        group,
+        weight,
+        {name: review.set_aside[name] for name in table.columns if name in review.set_aside},
+        {name: codes for name, codes in unknown.items() if name in columns},
+        review.notes,
+        [name for name in columns if name in kept and columns[name].is_text],
+        review.consequences,
+        review.patterns,
+        review.class_names,
+    )
+
+
+def _found_group(review: Review, outcome: Outcome, may_add: bool) -> str | None:
+    """A crash's id or, if one `may_add` it, a new column that numbers each date, time and place."""
+    columns = {name: own for name, own in review.columns.items() if name not in review.kept}
+    group, table = find_crash_id(columns, outcome.classes), review.table
+    if group is not None:
+        del review.columns[group]
+        shared = repr(group)
+    elif may_add and (key := find_shared_moments(table, columns)):
+        group, shared = "date, time and place", listing(key, 5)
+        table[group] = table.groupby(key, dropna=False, observed=True).ngroup()
+    else:
+        return None
+    review.notes.append(
+        f"Rows with the same {shared} are one crash, so the {len(table):,} rows are taken as "
+        f"{table[group].nunique():,} groups, each kept together in testing."
+    )
+    return group
 
 
 def _check_shape(table: pd.DataFrame) -> None:
@@ -145,18 +185,6 @@ def _outcome(target: pd.Series, counted: NDArray[np.bool_]) -> Outcome:
     return Outcome.of(profile)
 
 
-def _profiles(table: pd.DataFrame) -> tuple[dict[str, Profile], dict[str, list[float]]]:
-    """Each column's profile without its codes for "unknown", and those codes."""
-    columns = dict(zip(table.columns, in_parallel(Profile.of, (c for _, c in table.items()))))
-    unknown = {name: codes for name, c in columns.items() if (codes := c.unknown_codes())}
-    cleaned = {name: Profile.of(_without(table[name], codes)) for name, codes in unknown.items()}
-    return columns | cleaned, unknown
-
-
-def _without(column: pd.Series, codes: list[float]) -> pd.Series:
-    return column.mask(column.isin(codes))
-
-
 def _why_uninformative(column: Profile) -> str | None:
     if len(column.values) == 0:
         return "it is empty"
@@ -169,13 +197,6 @@ def _is_frequency(column: Profile) -> bool:
     return column.is_whole and FREQUENCY.search(column.words) is not None
 
 
-def _group_note(name: str, column: Profile, target: str) -> str:
-    return (
-        f"Rows with the same {name!r} have the same {target!r}, so the {column.sizes.sum():,} rows"
-        f" are taken as {len(column.values):,} groups, each kept together in testing."
-    )
-
-
 def _unknown_note(column: pd.Series, codes: list[float]) -> str:
     return (
         f"In {column.name!r}, {' or '.join(str(plain(code)) for code in codes)} is taken to mean"
@@ -184,4 +205,4 @@ def _unknown_note(column: pd.Series, codes: list[float]) -> str:
 
 
 def _weight_note(name: str) -> str:
-    return f"If {name!r} says how many cases each row stands for, name it as the weight."
+    return f"If {name!r} says how many cases each row stands for, name it in counts= (--counts)."

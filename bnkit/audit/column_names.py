@@ -46,7 +46,7 @@ ID = _any_of(r"id uuid guid ref reference (?<=\s)(no|nr|number)$ 编号 序号")
 MAYBE_ID = _any_of("index key code num numero nummer serial")
 
 # Long whole numbers that are moments rather than ids.
-TIME = _any_of("time timestamp date datetime epoch")
+TIME = _any_of("time timestamp date datetime epoch hora horario heure zeit")
 
 # A row that stands for several cases.
 FREQUENCY = _any_of("^(count|freq|frequency|cases|effectif|anzahl|频数)$")
@@ -64,3 +64,28 @@ PLACE = _any_of(r"""
     lat latitude lon long longitude easting northing x y location place site street road town city
     km municipio commune adresse address ort lugar 地点 路段
 """)
+
+# What is done because a crash was bad.
+AFTERMATH = _any_of(r"""
+    attend(ed|ance)? ambulances? helicopter airlifted hospital(i[sz](ed|ation))? admitted autopsy
+    coroner extricat(ed|ion) towed\saway investigat(ed|ion) samu hospitalisation autopsie 送医
+""")
+
+PERIOD = _any_of("year yr ano anio annee an jahr jaar month quarter period 年 年份")
+AGENCY = _any_of(
+    "agency force police authority station unit district region(al)? county form source"
+)
+
+# Numbers that measure something, however unevenly their values are spread.
+QUANTITY = _any_of(r"""
+    age size capacity cc power weight mass kg km miles? mileage distance length width height speed
+    price cost amount value income gain loss count total hours? minutes? seconds? years? number\sof
+    idade velocidade peso poids vitesse gewicht
+""")
+
+# States that say only that nothing was recorded. They are matched whole.
+UNRECORDED = re.compile(
+    r"unknown( self reported)?|unspecified|undefined|not (known|stated|recorded|specified|reported)"
+    r"|(data )?missing( or out of range)?|ignorad[oa]|nao informad[oa]|non renseignee?"
+    r"|inconnue?|desconocid[oa]|sin (dato|especificar)|unbekannt|k a|onbekend|未知|不详"
+)

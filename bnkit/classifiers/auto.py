@@ -22,7 +22,6 @@ from bnkit.learning.structure.ensemble import varied_structures
 from bnkit.learning.structure.scoring import Score
 from bnkit.learning.structure.statistics import Statistics
 from bnkit.learning.structure.topologies import tan
-from bnkit.network.network import plan_for
 from bnkit.network.predictor import Predictor, Term
 
 FINE_BINS = 16
@@ -70,14 +69,9 @@ class AutoClassifier(Preset):
 
     def _fit_further(self, training: Training) -> None:
         """The graphs stay, while their tables and weights learn from the new rows."""
-        before, terms, histories = self.predictor_, [], []
+        before = self.predictor_
         memories = [Memory.of_saved([term.network]) for term in before.terms]
-        for term, memory in zip(before.terms, memories):
-            rows, old = self._further_rows(training, memory, term.network.schema), term.network
-            plan = plan_for(rows.variables, {name: old.parents(name) for name in old.variables})
-            (estimate,), history = self._em(rows, term.is_auxiliary).run([plan])
-            terms.append(Term(estimate.network, is_auxiliary=term.is_auxiliary))
-            histories.append(history)
+        terms, histories = zip(*(self._refitted(training, term) for term in before.terms))
         plain = Predictor(tuple(terms))
         weighted, _ = self._weighted(plain, training, remembered(memories, plain))
         self._adopt(blended(weighted, before), training.features, training.is_named, histories[0])

@@ -24,6 +24,7 @@ from bnkit.learning.structure.constraints import Constraints
 from bnkit.learning.structure.scoring import Score
 from bnkit.learning.structure.topologies import Topology, naive_bayes
 from bnkit.network.building import Edges, ends_of
+from bnkit.network.network import BayesianNetwork, plan_for
 from bnkit.network.predictor import Predictor, Term
 
 
@@ -111,9 +112,29 @@ class BayesianNetworkClassifier(Predicting):
         self._learn(training, self._rows(training, self._options(), classes))
 
     def _fit_further(self, training: Training) -> None:
-        before = self.predictor_
+        whole, before = self.predictor_, self.predictor_.without_answering()
+        answering = None if before is whole else self._refitted(training, whole.terms[0])[0]
         self._learn(training, self._further_rows(training, self._memory, before.schema))
         self.predictor_ = blended(self.predictor_, before)
+        if answering is not None:
+            self._answer_by(answering.network)
+
+    def _refitted(self, training: Training, term: Term) -> tuple[Term, list[float]]:
+        """The same graph with tables that have learned the new rows too, and EM's history."""
+        old = term.network
+        rows = self._further_rows(training, Memory.of_saved([old]), old.schema)
+        plan = plan_for(rows.variables, {name: old.parents(name) for name in old.variables})
+        (estimate,), history = self._em(rows, term.is_auxiliary).run([plan])
+        return Term(estimate.network, is_auxiliary=term.is_auxiliary), history
+
+    def _em(self, rows: Dataset, is_auxiliary: bool) -> EM:
+        """For a graph that is fitted as it is."""
+        return EM(rows, Smoothing(self.alpha, "backoff"), self.max_iter, self.tol)
+
+    def _answer_by(self, network: BayesianNetwork) -> None:
+        """Put queries to this network from now on. Predictions stay as they are."""
+        self.predictor_ = self.predictor_.answering_by(network)
+        self.network_ = network
 
     def _topology(self) -> Topology:
         topology: Topology = self.topology
@@ -140,8 +161,7 @@ class BayesianNetworkClassifier(Predicting):
         self, training: Training, memory: Memory, schema: Sequence[Variable]
     ) -> Dataset:
         """The new rows, whose variables have any new states and whose counts include the old."""
-        categorical = [training.target, *one_or_many(self.categorical)]
-        variables = extended(settled(training.source, schema), training.source, categorical)
+        variables = extended(settled(training.source, schema), training.source, self._options())
         return memory.joined(read_rows(training.source, variables))
 
     def _learn(self, training: Training, rows: Dataset) -> None:

@@ -14,6 +14,7 @@ from sklearn.exceptions import NotFittedError
 from bnkit.classifiers.decisions import cost_matrix
 from bnkit.classifiers.inputs import Training
 from bnkit.data.dataset import Chunk, Dataset
+from bnkit.data.encoding import EncodingOptions
 from bnkit.data.growing import extended
 from bnkit.data.matching import matched, read_rows, settled, source_for
 from bnkit.data.source import Source
@@ -75,7 +76,7 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         class do not count."""
         source = self._labelled(X, y, sample_weight).source
         target, *attributes = settled(source, self.predictor_.inputs)
-        (target,) = extended([target], source, [target.name])
+        (target,) = extended([target], source, EncodingOptions())
 
         def tally(chunk: Chunk) -> tuple[float, float]:
             chosen = np.take(self._order, self._choose(self._probabilities(None, chunk)))
@@ -174,8 +175,13 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
     def _source(self, X: Any) -> Source:
         """The rows, with columns that have no names taken in the order of training."""
         source = source_for(X, self._fitted().schema)
-        by_name = hasattr(self, "feature_names_in_") or set(self._features) <= set(source.names)
-        if not source.is_in_memory or (source.is_named and by_name):
+        has_them = set(self._features) <= set(source.names)
+        by_name = source.is_named and hasattr(self, "feature_names_in_")
+        if (
+            not source.is_in_memory
+            or by_name
+            or (has_them and (source.is_named or hasattr(X, "columns")))
+        ):
             return source
         if len(source.names) != self.n_features_in_:
             raise BnkitError(
@@ -221,4 +227,8 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
 def _as_array(values: list[Any]) -> NDArray[Any]:
     is_plain = all(isinstance(value, int | float) for value in values)
-    return np.array(values) if is_plain else np.fromiter(values, object, len(values))
+    return (
+        np.array(values)
+        if is_plain and max(map(abs, values)) < 2**63
+        else np.fromiter(values, object, len(values))
+    )

@@ -9,6 +9,7 @@ from typer import Argument, Option
 import bnkit
 from bnkit.cli import terminal
 from bnkit.cli.options import (
+    Counts,
     Drop,
     File,
     Group,
@@ -46,6 +47,7 @@ def analyze(
     keep: Keep = None,
     group: Group = None,
     weight: Weight = None,
+    counts: Counts = None,
     max_length: Annotated[int, Option(min=1, help="The most conditions in a rule.")] = 3,
 ) -> None:
     """Compare classifiers on a table, mine its rules, and write a report."""
@@ -54,7 +56,7 @@ def analyze(
 
     require_not_input(study_files(out), [file])
     table = as_frame(reading.scan(file))
-    notes = list(terminal.notices)
+    notes = [notice.replace(str(file), file.name) for notice in terminal.notices]
     study = bnkit.analyze(
         table,
         target,
@@ -62,6 +64,7 @@ def analyze(
         keep=keep or (),
         group=group,
         weight=weight,
+        counts=counts,
         max_length=max_length,
     )
     _publish(study, out, file.name, notes)
@@ -70,13 +73,16 @@ def analyze(
 def stats19(
     collisions: Annotated[Path, Argument(help="The collisions file, as the DfT publishes it.")],
     vehicles: Annotated[Path | None, Argument(help="The vehicles file, to join to it.")] = None,
+    casualties: Annotated[
+        Path | None, Argument(help="The casualties file, for a row each.")
+    ] = None,
     out: TableOut = None,
     motorway: Annotated[bool, Option("--motorway", help="Keep only motorway collisions.")] = False,
     decimal: Annotated[str | None, Option(help="The decimal mark: '.' or ','.")] = None,
 ) -> None:
     """Turn Britain's raw STATS19 files into one labelled table for `analyze`."""
-    terminal.check_table_output(out, collisions, vehicles)
-    table = bnkit.read_stats19(collisions, vehicles, motorway=motorway, decimal=decimal)
+    terminal.check_table_output(out, collisions, vehicles, casualties)
+    table = bnkit.read_stats19(collisions, vehicles, casualties, motorway=motorway, decimal=decimal)
     terminal.write([table], out)
 
 
@@ -84,15 +90,16 @@ def _publish(study: "Study", out: Path, source: str | None, notes: list[str]) ->
     logging.getLogger("bnkit").info("Writing the report")
     paths = bnkit.write_study(study, out, source=source, notes=notes)
     terminal.tell_audit(study.audit.set_aside, study.notes)
+    _show_findings(study)
     _show_models(study)
-    _show_rules(study)
     show(f"\nWrote {', '.join(path.name for path in paths)} in {out}")
 
 
 def _show_models(study: "Study") -> None:
+    from bnkit.analysis.sentences import verdict
+
     evaluation, counts = study.evaluation, study.class_counts
-    classes = ", ".join(f"{label} ({rows:,.0f} rows)" for label, rows in counts.items())
-    show(f"{study.audit.target}: {classes}")
+    show(f"\nCan {study.audit.target} be predicted? {' '.join(verdict(study))}")
     show(f"\nTested by {study.testing}:")
     table = evaluation.scores[["log_loss", "accuracy", "balanced_accuracy", "auc"]]
     table = table.set_axis(["log loss", "accuracy", "balanced", "AUC"], axis=1)
@@ -104,10 +111,9 @@ def _show_models(study: "Study") -> None:
     }
     show(table.rename_axis(None).to_string(formatters=formats))
     best, rare = evaluation.best, counts.index[0]
-    beats = evaluation.beats_baseline
-    show(f"\nSaved {best}, of least log loss." + ("" if beats else " It does not beat the prior."))
+    show(f"\nSaved {best}, of least log loss.")
     rates = evaluation.by_class.loc[best].loc[rare]
-    if rates["sensitivity"] < rates["balanced_sensitivity"]:
+    if evaluation.beats_baseline and rates["sensitivity"] < rates["balanced_sensitivity"]:
         show(
             f"It finds {rates['sensitivity']:.0%} of class {rare}. With `predict --balanced` "
             f"it finds {rates['balanced_sensitivity']:.0%}, and flags "
@@ -115,20 +121,23 @@ def _show_models(study: "Study") -> None:
         )
 
 
-def _show_rules(study: "Study") -> None:
-    from bnkit.rules.ruleset import describe
+def _show_findings(study: "Study") -> None:
+    from bnkit.analysis.sentences import headline
 
-    left_out = " and ".join(f"{count:,} {why}" for why, count in study.left_out.items())
-    show(f"\n{len(study.rules):,} rules; left out {left_out}.")
     for label, rows in study.class_counts.items():
+        share = rows / study.class_counts.sum()
         show(
-            f"\n{study.audit.target} = {label} ({rows / study.class_counts.sum():.1%} of all rows)"
+            f"{study.audit.target} = {study.audit.class_names.get(label, label)} ({rows:,.0f} rows, {share:.1%})"
         )
-        top = list(study.rules.for_class(label).top(3))
-        for rule in top:
-            show(
-                f"  {rule.confidence:6.1%} of {rule.count / rule.confidence:>7,.0f} rows  "
-                f"lift {rule.lift:5.2f}  {describe(rule.antecedent)}"
-            )
-        if not top:
-            show("  No rule stands out from chance.")
+        top = study.rules.for_class(label).top(3).to_frame().to_dict("records")
+        for line in [headline(study, rule) for rule in top] or [
+            "No finding stands out from chance."
+        ]:
+            show(f"  {line}")
+        show()
+    left_out = " and ".join(f"{count:,} {why}" for why, count in study.left_out.items())
+    show(f"{len(study.rules):,} rules; left out {left_out}.")
+    if count := len(study.audit.patterns):
+        show(
+            f"The report lists {count} pattern{'s' * (count > 1)} of recording, apart from the findings."
+        )

@@ -83,7 +83,7 @@ def reporting() -> Iterator[None]:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
     logger, progress = logging.getLogger("bnkit"), _Progress()
-    logger.setLevel(logging.DEBUG)
+    logger.setLevel(logging.INFO)
     logger.addHandler(progress)
     notices.clear()
     try:

@@ -8,7 +8,6 @@ from typing import Any, Self, cast
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from bnkit.errors import BnkitError, BnkitTypeError
@@ -83,16 +82,17 @@ class Column:
             array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
         is_text = types.is_string(kind) or types.is_large_string(kind)
         has_gaps = types.is_integer(kind) and array.null_count  # floats would round long ones
-        if is_text or has_gaps or types.is_time(kind):
+        if types.is_decimal(kind) and not kind.scale:  # often ids, too long for any other type
+            return cls.of_arrow(array.cast(pa.string()), origin)
+        if is_text or has_gaps or types.is_time(kind) or types.is_decimal(kind):
             array = array.dictionary_encode()
-        elif types.is_decimal(kind):  # by way of their digits, for the nearest float
-            array = array.cast(pa.string())
-            return cls.of_arrow(array.cast(pa.float64()) if kind.scale else array, origin)
         elif isinstance(kind, pa.UuidType):
             return cls.of(pd.Series(array.to_pylist()), origin)
         elif not types.is_dictionary(kind):
             return cls.of(array.to_pandas(date_as_object=False), origin)
-        codes = np.asarray(pc.fill_null(array.indices, -1) if array.null_count else array.indices)
+        codes = np.asarray(
+            array.indices.cast(pa.int32()).fill_null(-1) if array.null_count else array.indices
+        )
         values = pd.Index(array.dictionary.to_pandas())
         return cls(values, _narrow(codes, values), is_declared, origin)
 

@@ -4,12 +4,13 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 
 from bnkit.data.column import Origin
 from bnkit.data.parsing import PARSERS
 from bnkit.data.readers.options import ReadOptions, option
-from bnkit.data.reading import RESTORERS, Reading, is_zone
+from bnkit.data.reading import CLOCK_DIGITS, Reading, is_zone, restorer
 from bnkit.data.spellings import main_spellings, plain_texts, tidy
 from bnkit.data.summary import MAX_WHOLE_STATES, ColumnSummary, Tally
 from bnkit.errors import BnkitError
@@ -19,6 +20,8 @@ _FEW_STATES = 12  # up to this many numbers can stand beside a word as states
 _FEW_STRAYS = 3  # different words among numbers
 _CELLS_PER_SLIP = 50
 _DATE_NAME = re.compile(r"(?i:(?<![a-z])(date|datum|fecha)(?![a-z]))|Date|日期")
+_CLOCK_NAME = re.compile(r"(?i)time|hora|heure|hrmn|hhmm|zeit|时间")
+_SURELY_CLOCK = 50  # different numbers that are all valid as hhmmss
 _DURATION_NAME = re.compile(r"(?i)dur(ation|ee|ée|a[cç])|dauer|elapsed|delay|wait|length|时长")
 _AS_WRITTEN = f"{option('text')} keeps the column as written"
 
@@ -36,7 +39,10 @@ class Decisions:
         reading = self._options.reading(name)
         if summary.origins == {Origin.FRAME} and len(summary.types) == 1:
             (dtype,) = summary.types
-            reading = replace(reading, dtype=dtype) if dtype in RESTORERS else reading
+            reading = replace(reading, dtype=dtype) if restorer(dtype) else reading
+        if not reading.verbatim and (unit := _clock_unit(name, summary)):
+            self.notices.append(f"Read the numbers in {name!r} as times of day ({unit}).")
+            return replace(reading, kind="time", unit=unit)
         if kind == "text" or reading.verbatim:
             self._report_merges(name, states_of(summary, reading)[1])
             return reading
@@ -80,6 +86,8 @@ class Decisions:
         return replace(reading, decimal=".,"[shown.pop()], marks=marks)
 
     def _shown_by_others(self, kind: str, summary: ColumnSummary, example: str) -> set[int]:
+        if {"$", "£", "¥"}.intersection(summary.named("unit")) and "," in example:
+            return {0}
         peers = (own for name, own in self._summaries.items() if self._kinds[name] == kind)
         # By custom 01.02.2024 starts with the day, and 1.234 is small unless among semicolons.
         is_customary = "." in example[:6] and not (
@@ -147,13 +155,15 @@ def recalled(remembered: Reading | None, reading: Reading, summary: ColumnSummar
     spans = {"time", "duration"}
     if remembered is None or not (
         remembered.kind == reading.kind
+        or (summary.declared and (remembered.recode or remembered.other))
         or ({remembered.kind, reading.kind} <= spans and not summary["outside a day"])
     ):
         return reading
     numbers = [] if summary.numbers is None else summary.numbers.values.tolist()
     held = Lookup([*(summary.labels or numbers)])
     gaps = tuple(code for code in remembered.gaps if held.find(code) is None)
-    return replace(remembered, gaps=gaps, dtype=reading.dtype)
+    kind = reading.kind if summary.declared else remembered.kind
+    return replace(remembered, kind=kind, gaps=gaps, dtype=reading.dtype)
 
 
 def _kind(summary: ColumnSummary) -> str:
@@ -190,6 +200,17 @@ def _are_slips(strays: Tally, values: Tally) -> bool:
     if values.distinct <= _FEW_STATES:
         return are_few and values.distinct >= 4 * strays.cells
     return are_few or _CELLS_PER_SLIP * strays.cells <= values.cells
+
+
+def _clock_unit(name: str, summary: ColumnSummary) -> str | None:
+    """How a column writes times of day as bare digits, if it does."""
+    is_named = _CLOCK_NAME.search(name) and not _DURATION_NAME.search(name)
+    for unit in CLOCK_DIGITS:
+        if summary[f"{unit} after noon"] and summary[unit].cells == summary.filled.cells:
+            least = _FEW_STATES if is_named else _SURELY_CLOCK if unit == "hhmmss" else np.inf
+            is_date = summary["day number"].cells == summary.filled.cells
+            return unit if summary.filled.distinct > least and not is_date else None
+    return None
 
 
 def _are_times_of_day(name: str, summary: ColumnSummary) -> bool:

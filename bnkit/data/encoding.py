@@ -55,6 +55,9 @@ class EncodingOptions:
             self, bins=rest(self.bins), categorical=categorical, missing=rest(self.missing)
         )
 
+    def missing_for(self, names: list[str]) -> dict[str, Any]:
+        return _by_column(self.missing, names, "em")
+
     def encode(self, source: Source, target: str | None = None) -> Dataset:
         """Learn the variables, and encode the rows with them."""
         return encode(source, self.learn(source, target))
@@ -68,7 +71,7 @@ class EncodingOptions:
         if not any(summary.rows for summary in summaries.values()):
             raise BnkitError("The table has no rows, or every row's weight is zero.")
         bins = _by_column(self.bins, list(readings), "quantile")
-        missing = _by_column(self.missing, list(readings), "em")
+        missing = self.missing_for(list(readings))
         wanted = Lookup([str(name) for name in (*as_states, *self.wanted)])
         variables: dict[str, Variable] = {}
         identifiers = []
@@ -109,7 +112,11 @@ class EncodingOptions:
         known = list(dict.fromkeys(state_of.values()))
         used = dict.fromkeys(state for label, state in state_of.items() if label in summary.labels)
         states = list(used) if used and (not self.keep_unused or reading.gaps) else known
-        is_tick_box = len(known) <= 1 and (summary.has_gaps or not known)
+        if summary["long"]:  # matched by their digits, which a float would round
+            reading = replace(reading, kind="text")
+        is_tick_box = len(used if reading.kind == "truth" else known) <= 1 and (
+            summary.has_gaps or not known
+        )
         if blank or is_tick_box:
             states = [*(state for state in states if state != BLANK), BLANK]
         return Variable(name, tuple(states), blank=blank or is_tick_box).read_as(reading)
@@ -177,7 +184,7 @@ def variable_readings(
         if name in as_bins:
             readings[name] = _as_quantity(name, reading, source.summaries[name])
         elif name in as_states or source.summaries[name].declared:
-            readings[name] = reading
+            readings[name] = replace(reading, unit=None) if reading.kind == "duration" else reading
         elif reading.kind == "date":
             parts = replace(reading, dtype=None).parts(name)
             readings |= {part: own for part, own in parts.items() if part not in source.names}

@@ -29,7 +29,7 @@ def filled_frame(source: Source, variables: Sequence[Variable], codes: Codes) ->
             continue
         label, column = labels[spellings[variable.name]], batch[variable.name]
         seen = variable.encode_column(column)
-        if is_file and variable.reader.kind != "text" and seen.min(initial=0) >= GAP:
+        if is_file and variable.reader.kind != "text":
             frame[label] = _typed(variable, column, seen)
         if (seen == GAP).any():
             frame[label] = _with_states(frame[label], variable, seen, filled)
@@ -42,9 +42,10 @@ def _as_written(batch: Batch) -> pd.DataFrame:
 
 
 def _typed(variable: Variable, column: Column, seen: NDArray[Any]) -> pd.Index:
-    """A file's cells as values, unless some are labels, such as those of bins."""
+    """A file's cells as values, but for those that are none, such as the labels of bins."""
     values = variable.reader.read(column).cells()
-    return values if (values.isna() == (seen == variable.gap_code)).all() else column.cells()
+    is_label = values.isna() & (seen != variable.gap_code)
+    return values.astype(object).where(~is_label, column.cells()) if is_label.any() else values
 
 
 def _with_states(

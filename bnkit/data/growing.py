@@ -1,25 +1,25 @@
 """How a model's variables grow when it learns from further rows."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 from bnkit.data.deciding import Decisions, states_of
-from bnkit.data.encoding import measured_summaries
+from bnkit.data.encoding import EncodingOptions, measured_summaries
 from bnkit.data.source import Source
 from bnkit.data.summary import MAX_WHOLE_STATES, ColumnSummary
 from bnkit.data.variable import BLANK, Variable, check_state_count
 from bnkit.errors import BnkitError
-from bnkit.labels import Lookup
+from bnkit.labels import Lookup, one_or_many
 
 
 def extended(
-    variables: Sequence[Variable], source: Source, categorical: Collection[str]
+    variables: Sequence[Variable], source: Source, options: EncodingOptions
 ) -> list[Variable]:
     """The variables, with any states that first appear in these rows.
 
     Rows that one fit would have taken otherwise are refused: numbers that should have been
-    binned, or a part of a date that the model lacks. `categorical` columns take any state.
+    binned, or a part of a date that the model lacks. The first variable is the class.
     """
     variables = [_with_first_reading(v, source) if v.states == (BLANK,) else v for v in variables]
     readings = {variable.name: variable.reader for variable in variables if variable.cuts is None}
@@ -38,11 +38,23 @@ def extended(
                 f"The model has no {name!r}, since that never varied in its first rows, and it "
                 "varies in these; fit it again on all the rows."
             )
-    as_states = Lookup(list(categorical))
-    return [
-        _grown(v, summaries[v.name], as_states.find(v.name) is not None) if v.cuts is None else v
-        for v in variables
-    ]
+    as_states = Lookup([variables[0].name, *one_or_many(options.categorical)])
+    missing = options.missing_for([variable.name for variable in variables])
+
+    def grown(variable: Variable) -> Variable:
+        summary = summaries[variable.name]
+        variable = _grown(variable, summary, as_states.find(variable.name) is not None)
+        is_answer = missing[variable.name] == "state" or len(variable.states) == 1  # a tick box
+        if (
+            is_answer
+            and summary.has_gaps
+            and not variable.blank
+            and variable.name != variables[0].name
+        ):
+            return replace(variable, states=(*variable.states, BLANK), blank=True)
+        return variable
+
+    return [grown(variable) if variable.cuts is None else variable for variable in variables]
 
 
 def _with_first_reading(variable: Variable, source: Source) -> Variable:

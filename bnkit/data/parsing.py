@@ -110,6 +110,14 @@ def units(texts: pa.Array) -> pa.Array:
     return pc.ascii_trim(pc.struct_field(pc.extract_regex(bare, f"(?P<unit>{UNIT})"), 0), " ")
 
 
+def clock_seconds(numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The seconds since midnight of numbers such as 173005, and NaN for any others."""
+    numbers = np.where(np.isfinite(numbers), numbers, -1)
+    hour, minute, second = numbers // 10_000, numbers // 100 % 100, numbers % 100
+    is_valid = (numbers >= 0) & (numbers % 1 == 0) & (hour < 24) & (minute < 60) & (second < 60)
+    return np.where(is_valid, 3600 * hour + 60 * minute + second, np.nan)
+
+
 def spans(texts: pa.Array) -> pa.Array:
     """Durations, and times of day as the time since midnight."""
     parsed = _extracted(texts, _TIME, _since_midnight, CLOCK)

@@ -1,5 +1,6 @@
 """How a column's cells are read. It is decided once, in training, and kept by the Variable."""
 
+import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
@@ -24,10 +25,11 @@ from bnkit.data.spellings import (
     texts_of,
 )
 from bnkit.errors import BnkitError
-from bnkit.labels import Label
+from bnkit.labels import Label, plain
 
 KINDS = ("text", "number", "truth", "date", "time", "duration")
 SECONDS = {"s": 1, "min": 60, "h": 3600}  # in each unit of a duration
+CLOCK_DIGITS = {"hhmmss": 1, "hhmm": 100}  # units of a time of day, by what makes them the first
 DAY = pd.Timedelta(days=1)
 MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
@@ -45,11 +47,10 @@ _KIND_OF_TYPE = {
     "time": "time",
     "boolean": "truth",
 }
-RESTORERS: dict[str, Callable[[Any], Any]] = {
+_RESTORERS: dict[str, Callable[[Any], Any]] = {
     "floating": float,
     "decimal": lambda label: Decimal(str(label)),
     "interval": lambda label: _interval(label),
-    "period": pd.Period,
     "datetime64": pd.Timestamp,
     "date": lambda label: pd.Timestamp(label).date(),
     "timedelta64": pd.Timedelta,
@@ -69,19 +70,28 @@ class Reading:
     zone: str | None = None  # whose clock counts: a name, or an offset such as +08:00
     column: str | None = None  # the date column that the variable is a part of
     part: str | None = None  # and which of DATE_PARTS
-    dtype: str | None = None  # the one of RESTORERS that gives a state the type that it came in
+    recode: tuple[tuple[str, Label], ...] = ()  # cells, each with the state that it stands for
+    other: str | None = None  # the state that rare and new ones are pooled in
+    dtype: str | None = None  # the type in which states came; see `restorer`
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
-        reading = cls(**{**data, "gaps": tuple(data.get("gaps", ()))})
-        texts = (reading.marks, reading.unit or "", reading.column or "", reading.zone or "")
+        recode = tuple((str(cell), plain(state)) for cell, state in data.get("recode", ()))
+        reading = cls(**{**data, "gaps": tuple(data.get("gaps", ())), "recode": recode})
+        texts = (
+            reading.marks,
+            reading.unit or "",
+            reading.column or "",
+            reading.zone or "",
+            reading.dtype or "",
+        )
         if not (
             all(isinstance(text, str) for text in texts)
             and reading.kind in KINDS
             and reading.decimal in (None, ".", ",")
             and reading.part in (None, *DATE_PARTS)
-            and reading.dtype in (None, *RESTORERS)
-            and (reading.kind != "duration" or reading.unit in SECONDS)
+            and (reading.dtype is None or restorer(reading.dtype))
+            and (reading.kind != "duration" or reading.unit in (None, *SECONDS))
             and (not reading.zone or is_zone(reading.zone))
         ):
             raise BnkitError(f"This is no way to read a column: {dict(data)}.")
@@ -90,7 +100,11 @@ class Reading:
     def to_json(self) -> dict[str, Any]:
         """The fields that differ from their defaults."""
         own = ((field.name, getattr(self, field.name), field.default) for field in fields(self))
-        return {name: value for name, value, default in own if value != default}
+        return dict(
+            json.loads(
+                json.dumps({name: value for name, value, default in own if value != default})
+            )
+        )
 
     def parts(self, name: str) -> dict[str, Self]:
         """The variables that a column of dates becomes."""
@@ -172,6 +186,9 @@ class Reading:
         if len(texts) and parsing.matching(texts, parsing.INTEGER).false_count == 0:
             return _index(texts.cast(pa.int64()))  # exactly, however long
         numbers = _first_that_reads(texts, parsing.PARSERS["number"], self.decimal == ",")
+        if numbers.null_count:
+            signs = pc.index_in(pc.ascii_lower(texts), pa.array(["inf", "-inf"]))
+            numbers = pc.coalesce(numbers, pa.array([np.inf, -np.inf]).take(signs))
         if self.unit is not None:  # 50 km/h is not 50 mph
             is_other = pc.not_equal(parsing.units(texts), self.unit).fill_null(False)
             numbers = pc.if_else(is_other, None, numbers)
@@ -211,10 +228,12 @@ class Reading:
         if values.dtype.kind == "m":
             spans = pd.TimedeltaIndex(values)
         else:
+            numbers = np.asarray(Reading("number", decimal=self.decimal)._numbers(values), float)
             # A bare number is a spreadsheet's days, or else in the variable's own unit.
             in_days = origin is Origin.SHEET or self.unit is None
-            seconds = np.asarray(Reading("number", decimal=self.decimal)._numbers(values), float)
-            seconds = seconds * (86400 if in_days else SECONDS[self.unit or "s"])
+            seconds = numbers * (86400 if in_days else SECONDS.get(self.unit or "", 1))
+            if self.unit in CLOCK_DIGITS:
+                seconds = parsing.clock_seconds(numbers * CLOCK_DIGITS[self.unit])
             seconds[~(np.abs(seconds) < (86400 if self.kind == "time" else 9e9))] = np.nan
             bare = pa.array(np.round(seconds * 1e3) * 1e3, from_pandas=True).cast(pa.int64())
             parsed = pc.coalesce(parsing.spans(_plain(values)), bare.cast(parsing.CLOCK))
@@ -227,6 +246,17 @@ class Reading:
 def kind_of(values: pd.Index) -> str:
     """Which of KINDS these values are by their type alone."""
     return _KIND_OF_TYPE.get(values.inferred_type, "text")
+
+
+def type_of(values: pd.Index) -> str:
+    return str(values.dtype) if isinstance(values, pd.PeriodIndex) else values.inferred_type
+
+
+def restorer(dtype: str) -> Callable[[Any], Any] | None:
+    """What gives a label the type that it came in, unless it has kept it."""
+    if period := re.fullmatch(r"period\[(.+)\]", dtype):
+        return lambda label: pd.Period(label.partition("/")[0], period[1])  # a week has two dates
+    return _RESTORERS.get(dtype)
 
 
 def implied_reading(states: Sequence[Label], is_binned: bool) -> Reading:

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from bnkit.data.column import Batch, Column, Origin
 from bnkit.data.deciding import Decisions, recalled
@@ -257,9 +258,7 @@ def in_memory_frame(data: Any) -> pd.DataFrame:
     if isinstance(data, pd.DataFrame):
         return data
     if hasattr(data, "__arrow_c_stream__") and not isinstance(data, pd.Series):
-        import pyarrow
-
-        return pd.DataFrame(pyarrow.table(data).to_pandas(date_as_object=False))
+        return _arrow_frame(data)
     if hasattr(data, "toarray"):
         raise BnkitTypeError("A sparse matrix is not supported; pass a dense table.")
     if isinstance(data, Mapping):
@@ -271,6 +270,26 @@ def in_memory_frame(data: Any) -> pd.DataFrame:
             "Reshape your data, or pass a DataFrame."
         )
     return pd.DataFrame(cells, columns=[f"x{position}" for position in range(cells.shape[1])])
+
+
+def _arrow_frame(data: Any) -> pd.DataFrame:
+    def converted(column: pa.ChunkedArray) -> Any:
+        kind = column.type
+        if pa.types.is_integer(kind) and column.null_count:  # floats would round long ones
+            return Column.of_arrow(column, Origin.FRAME).cells()
+        if pa.types.is_dictionary(kind):  # whose states may be intervals
+            cells = Column.of_arrow(column, Origin.FRAME)
+            return pd.Categorical.from_codes(cells.coded()[1], cells.values, kind.ordered)
+        return column.to_pandas(date_as_object=False)
+
+    try:
+        table = pa.table(data)
+        saved = (table.schema.pandas_metadata or {}).get("index_columns", ())
+        table = table.drop_columns([name for name in saved if name in table.column_names])
+        frame = pd.DataFrame(dict(enumerate(map(converted, table.columns))))
+    except pa.ArrowException as error:
+        raise BnkitTypeError(f"The table has a type that bnkit cannot read: {error}.") from error
+    return frame.set_axis(table.column_names, axis=1)
 
 
 def one_for_each_row(values: Any, rows: int) -> "pd.Series[Any]":

@@ -18,6 +18,7 @@ GAP_WORDS = frozenset({
     *("#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!"),
     *("#nv", "#wert!", "#valeur!", "#n/d"),
 })  # fmt: skip
+ESCAPED = "^'([-+=@])"  # as text that a spreadsheet would run is written
 
 
 def tidy(text: str) -> str:
@@ -37,6 +38,8 @@ def plain_texts(texts: pa.Array) -> pa.Array:
     """Texts without padding, full-width forms or typographic minus signs, ready for parsing."""
     if pc.all(pc.string_is_ascii(texts)).as_py() is False:
         texts = pc.replace_substring(pc.utf8_normalize(texts, "NFKC"), "\u2212", "-")
+    if pc.starts_with(texts, "'").true_count:
+        texts = pc.replace_substring_regex(texts, ESCAPED, r"\1")
     return pc.utf8_trim(texts, " \t\r\n" + INVISIBLE).fill_null("")
 
 

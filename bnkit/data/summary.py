@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from bnkit.data.column import Column, Origin
 from bnkit.data.histogram import Histogram
 from bnkit.data.partitions import add
-from bnkit.data.reading import KINDS, kind_of
+from bnkit.data.reading import KINDS, kind_of, type_of
 from bnkit.data.spellings import texts_of
 from bnkit.data.traits import text_traits, typed_traits
 from bnkit.kernels.codes import occurrences
@@ -98,7 +98,7 @@ class ColumnSummary:
             if column.is_declared
             else ()
         )
-        origins, types = frozenset([column.origin]), frozenset([values.inferred_type])
+        origins, types = frozenset([column.origin]), frozenset([type_of(values)])
         return cls(
             len(column), tallies, numbers, declared, origins, types if tallies else frozenset()
         )

@@ -142,10 +142,7 @@ class Framer:
             for name, reading in self._readings.items()
             if reading.kind == "text"
         }
-        readings = {name: reading.to_json() for name, reading in self._readings.items()}
-        notes = {name: own for name, own in readings.items() if own not in ({}, {"kind": "number"})}
-        # As text, which pandas does not copy at every operation.
-        self._attrs = {ATTRS_KEY: json.dumps({"readings": notes, "weight": source.weight_column})}
+        self._weight_column = source.weight_column
 
     def __call__(self, batch: Batch) -> pd.DataFrame:
         def typed(name: str) -> Any:
@@ -157,8 +154,18 @@ class Framer:
 
         columns = dict(zip(self._readings, batch.each(typed, self._readings)))
         frame = pd.DataFrame(columns, pd.RangeIndex(batch.length), copy=True)
-        frame.attrs.update(self._attrs)
-        return frame
+        return remembering(frame, self._readings, self._weight_column)
+
+
+def remembering(
+    frame: pd.DataFrame, readings: Mapping[str, Reading], weight_column: str | None = None
+) -> pd.DataFrame:
+    """The frame, with a note of how its columns were read, for a model that is fitted on it."""
+    usual = (Reading(), Reading("number"))
+    notes = {name: own.to_json() for name, own in readings.items() if own not in usual}
+    # As text, which pandas does not copy at every operation.
+    frame.attrs[ATTRS_KEY] = json.dumps({"readings": notes, "weight": weight_column})
+    return frame
 
 
 def _as_states(column: Column, states: Mapping[Any, Any], verbatim: bool) -> Any:
@@ -186,7 +193,8 @@ def _as_values(column: Column, reading: Reading, summary: ColumnSummary) -> Any:
     if reading.kind != "number":
         return cells.astype("datetime64[us]" if reading.kind == "date" else "timedelta64[us]")
     has_fractions = (
-        summary[f"fraction {int(reading.decimal == ',')}"] or "floating" in summary.types
+        summary[f"fraction {int(reading.decimal == ',')}"]
+        or {"floating", "decimal"} & summary.types
     )
     if is_complete and not has_fractions and not cells.hasnans:
         return cells.to_numpy(

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from bnkit.data import parsing
+from bnkit.data.reading import CLOCK_DIGITS
 from bnkit.data.spellings import plain_texts
 
 _EXACT_IN_A_FLOAT = 2**53
@@ -110,6 +111,10 @@ def _number_traits(texts: pa.Array, readings: list[pa.Array]) -> Traits:
     for mark in ".,":
         yield f"mark {mark}", _true(pc.match_substring(texts, mark))
     yield "padded", among(_true(pc.starts_with(texts, "0")), r"0\d+")
+    for unit, factor in CLOCK_DIGITS.items():
+        seconds = parsing.clock_seconds(values.clip(-1, 1e6) * factor)
+        yield unit, seconds >= 0
+        yield f"{unit} after noon", seconds >= 12 * 3600
     could_be_days = ((values >= 2e4) & (values < 6e4)) | ((values >= 19e6) & (values < 21e6))
     yield "day number", among(could_be_days, parsing.DAY_NUMBER)
     is_adorned = _true(pc.not_equal(pc.ascii_trim(texts, "0123456789.,-"), ""))

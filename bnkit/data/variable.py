@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from bnkit.data.column import Column
 from bnkit.data.deciding import Decisions
 from bnkit.data.readers.options import ReadOptions
-from bnkit.data.reading import RESTORERS, Reading, implied_reading, kind_of
-from bnkit.data.spellings import GAP_WORDS, code_spellings
+from bnkit.data.reading import Reading, implied_reading, kind_of, restorer
+from bnkit.data.spellings import ESCAPED, GAP_WORDS, code_spellings
 from bnkit.data.summary import ColumnSummary
 from bnkit.errors import BnkitError, LimitError
 from bnkit.labels import Label, Lookup, listing, plain, spelling
@@ -114,7 +114,7 @@ class Variable:
     @property
     def values(self) -> list[Any]:
         """The states, in the type that they came in."""
-        restore = RESTORERS.get(self.reader.dtype or "")
+        restore = restorer(self.reader.dtype or "")
         if restore is None or self.cuts is not None or self.reader.part:
             return list(self.states)
         return [state if state == BLANK else restore(state) for state in self.states]
@@ -140,7 +140,10 @@ class Variable:
 
     def with_states(self, labels: Iterable[Any]) -> Self:
         """The variable, with those of the labels that it lacks added."""
-        new = [plain(label) for label in labels if self._find(label, frozenset()) == UNSEEN]
+        unseen = (label for label in labels if self._find(label, frozenset()) == UNSEEN)
+        new = dict.fromkeys(
+            dict(self.reader.recode).get(str(label), plain(label)) for label in unseen
+        )
         known = len(self.states) - self.blank
         return replace(self, states=(*self.states[:known], *new, *self.states[known:]))
 
@@ -154,9 +157,11 @@ class Variable:
         code = None if self.unknown else self._states.find_exact(value)
         if code is None:
             column, variable = _column_of([value]), self
+            if self.reader.other:  # a slip in evidence is no rare state
+                variable = self.read_as(replace(self.reader, other=None))
             if isinstance(value, str) and self.reader.kind in ("number", "date"):
                 summaries = {self.name: ColumnSummary.of(column, parse=True)}
-                reading = Decisions(summaries, ReadOptions()).settled(self.name, self.reader)
+                reading = Decisions(summaries, ReadOptions()).settled(self.name, variable.reader)
                 variable = self.read_as(reading)
             code = int(variable.encode_column(column, frozenset())[0])
         if code < GAP:
@@ -196,6 +201,10 @@ class Variable:
     def _states(self) -> Lookup:
         return Lookup(self.states)
 
+    @cached_property
+    def _recoded(self) -> Lookup:
+        return Lookup([cell for cell, _ in self.reader.recode])
+
     def _has_states(self, values: pd.Index) -> bool:
         """Whether these values' positions are their codes already."""
         is_plain = not (self.blank or self.unknown) and len(values) <= len(self.states)
@@ -208,12 +217,21 @@ class Variable:
         if self.unknown and spelling(str(plain(value))) in code_spellings(self.unknown):
             return self.gap_code
         code = self._states.find_exact(value)
+        if code is None and self.reader.recode and (at := self._recoded.find(value)) is not None:
+            value = self.reader.recode[at][1]
+            code = self._states.find_exact(value)
+        if code is None and isinstance(value, bytes):  # as pandas spells them
+            code = self._states.find_exact(str(value))
         if code is None and isinstance(value, str):
+            if re.match(ESCAPED, value):
+                return self._find(value[1:], gap_words)
             if self.reader.verbatim:
                 return UNSEEN if value.strip() else self.gap_code
             if spelling(value) in gap_words:
                 return self.gap_code
         code = self._states.find(value) if code is None else code
+        if code is None and self.reader.other:
+            code = self._states.find_exact(self.reader.other)
         return UNSEEN if code is None else code
 
     def _label_codes(self, values: pd.Index, gap_words: frozenset[str]) -> NDArray[np.int16]:

@@ -2,12 +2,15 @@
 
 import re
 import tomllib
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from bnkit.data.reading import Reading
 from bnkit.errors import notify
 from bnkit.labels import Label, listing, spelling
 
@@ -26,8 +29,12 @@ _FORMER_NAMES = {
     "lsoa_of_collision_location": "lsoa_of_accident_location",
     "pedestrian_crossing_human_control": "pedestrian_crossing_human_control_historic",
     "pedestrian_crossing_physical_facilities": "pedestrian_crossing_physical_facilities_historic",
+    "casualty_adjusted_serious": "casualty_adjusted_severity_serious",
+    "casualty_adjusted_slight": "casualty_adjusted_severity_slight",
     "was_vehicle_left_hand_drive": "vehicle_left_hand_drive",
 }
+
+_SURELY_STATS19 = 5  # columns that the code book knows
 
 # At the start of a label only: "Darkness - lighting unknown" still says that it was dark.
 _UNKNOWN = re.compile("unknown|not known|undefined", re.IGNORECASE)
@@ -41,9 +48,27 @@ def current_name(name: str) -> str:
 
 
 @cache
+def _document() -> dict[str, Any]:
+    return tomllib.loads(files("bnkit.datasets").joinpath("stats19_codes.toml").read_text("utf-8"))
+
+
+@cache
 def code_book() -> dict[str, dict[str, str]]:
     """Column -> code -> label."""
-    return tomllib.loads(files("bnkit.datasets").joinpath("stats19_codes.toml").read_text("utf-8"))
+    return {name: codes for name, codes in _document().items() if name != "roles"}
+
+
+def roles(names: Iterable[str]) -> dict[str, str]:
+    """For a STATS19 table, the roles that the code book gives its columns; for another, none.
+
+    A column of the codes from before 2024 is "superseded" if the present ones stand beside it.
+    """
+    current = {name: current_name(name) for name in names}
+    if len(code_book().keys() & current.values()) < _SURELY_STATS19:
+        return {}
+    known = {name: role for role, own in _document()["roles"].items() for name in own}
+    known |= {f"{name}_historic": "superseded" for name in current.values()}
+    return {name: known.get(own, "factor") for name, own in current.items()}
 
 
 def gap_codes(name: str) -> list[Label]:
@@ -55,8 +80,9 @@ def gap_codes(name: str) -> list[Label]:
     return [*codes, 99] if name == "speed_limit" else codes
 
 
-def decode(name: str, column: pd.Series) -> pd.Series:
-    """Categorical codes or labels as labels in the code book's order, and gaps if unknown."""
+def decode(name: str, column: pd.Series) -> tuple[pd.Series, Reading]:
+    """Categorical codes or labels as labels in the code book's order, and gaps if unknown; and the
+    reading that does the same to the next file."""
     keys = [spelling(text).removesuffix(".0") for text in column.cat.categories]
     book = _edition(name, set(keys))
     by_key = book | {spelling(label): label for label in book.values()}
@@ -71,7 +97,12 @@ def decode(name: str, column: pd.Series) -> pd.Series:
         [label for label in dict.fromkeys([*book.values(), *labels]) if label in known]
     )
     positions = np.append(states.get_indexer(pd.Index(labels)), -1)
-    return pd.Series(pd.Categorical.from_codes(positions[column.cat.codes], states), column.index)
+    decoded = pd.Series(
+        pd.Categorical.from_codes(positions[column.cat.codes], states), column.index
+    )
+    unknown = [cell for entry in book.items() if _UNKNOWN.match(entry[1]) for cell in entry]
+    recode = tuple(entry for entry in book.items() if not _UNKNOWN.match(entry[1]))
+    return decoded, Reading(gaps=(*gap_codes(name), *unknown), recode=recode)
 
 
 def _edition(name: str, keys: set[str]) -> dict[str, str]:

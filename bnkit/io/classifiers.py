@@ -79,7 +79,9 @@ def classifier_from(graph: Graph) -> BayesianNetworkClassifier:
     if isinstance(model, AutoClassifier):
         model.choices_ = dict(saved["choices"])
     else:
-        model._memory = Memory.of_saved([term.network for term in predictor.terms])
+        model._memory = Memory.of_saved(
+            [term.network for term in predictor.without_answering().terms]
+        )
     return model
 
 

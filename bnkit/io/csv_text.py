@@ -30,7 +30,7 @@ def _text(text: str) -> pa.Scalar:
 
 def _cells(column: pd.Series) -> pa.Array:
     if column.dtype.kind == "m" and column.dropna().dt.days.eq(0).all():  # times of day
-        column = (pd.Timestamp(0) + column.astype("timedelta64[s]")).dt.time
+        column = (pd.Timestamp(0) + column).dt.time
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
         cells = pa.array(column.to_numpy(), from_pandas=True).cast(pa.large_string())
     else:

@@ -1,7 +1,8 @@
 """Writing a table in the format that its file's suffix names."""
 
 import gzip
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from bnkit.data.source import in_memory_frame
 from bnkit.errors import BnkitError, LimitError
 from bnkit.files import PathLike, replacing
 from bnkit.io.csv_text import csv_text
@@ -21,7 +23,7 @@ MAX_SHEET_ROWS, MAX_SHEET_COLUMNS, MAX_SHEET_TEXT = 1_048_575, 16_384, 32_767
 Writer = Callable[[Iterable[pd.DataFrame], Path], None]
 
 
-def write_table(table: pd.DataFrame | Iterable[pd.DataFrame], path: PathLike) -> None:
+def write_table(table: Any, path: PathLike) -> None:
     """Write a table's columns as CSV, TSV, Parquet or Excel, as the file's suffix says.
 
     Text that a spreadsheet would run as a formula stays text: in CSV and TSV it gets an apostrophe
@@ -29,7 +31,7 @@ def write_table(table: pd.DataFrame | Iterable[pd.DataFrame], path: PathLike) ->
 
     Parameters
     ----------
-    table : DataFrame, or an iterable of DataFrames with the same columns
+    table : a pandas, Polars, Arrow or Dask table, or an iterable of tables with the same columns
     path : str or path
         Ends in .csv, .tsv or .txt, with or without .gz, or in .parquet or .xlsx.
 
@@ -43,8 +45,11 @@ def write_table(table: pd.DataFrame | Iterable[pd.DataFrame], path: PathLike) ->
     "state,lift\\n'=1+1,-0.5\\n"
     """
     write = writer_for(path)
+    if hasattr(table, "to_delayed"):
+        table = (part.compute() for part in table.to_delayed())
+    is_one = isinstance(table, Mapping) or hasattr(table, "shape")
     with replacing(path) as draft:
-        write([table] if isinstance(table, pd.DataFrame) else table, draft)
+        write(map(in_memory_frame, [table] if is_one else table), draft)
 
 
 def writer_for(path: PathLike) -> Writer:
@@ -93,15 +98,17 @@ def _write_parquet(frames: Iterable[pd.DataFrame], path: Path) -> None:
 
 def _as_arrow(frame: pd.DataFrame) -> pa.Table:
     def array(column: "pd.Series[Any]") -> pa.Array:
-        if isinstance(column.dtype, pd.CategoricalDtype):  # with room for a later piece's states
-            states = array(pd.Series(column.cat.categories))
-            codes = column.cat.codes.to_numpy("int32")
-            return pa.DictionaryArray.from_arrays(pa.array(codes, mask=codes < 0), states)
-        if pd.api.types.infer_dtype(column).startswith(("mixed", "empty")):
-            return pa.array(
-                column.map(str, na_action="ignore"), pa.large_string(), from_pandas=True
-            )
-        return pa.array(column, from_pandas=True)
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            states, codes = pd.Series(column.cat.categories), column.cat.codes.to_numpy("int32")
+            positions = pa.array(codes, mask=codes < 0)  # with room for a later piece's states
+            if pd.api.types.infer_dtype(states) != "string":  # Parquet lists no other states
+                return array(states).take(positions)
+            return pa.DictionaryArray.from_arrays(positions, array(states))
+        with suppress(pa.ArrowException, OverflowError):  # as for mixed types, which become text
+            if (cells := pa.array(column, from_pandas=True)).type != pa.null():
+                return cells
+        texts = column.astype(object).map(str, na_action="ignore")
+        return pa.array(texts, pa.large_string(), from_pandas=True)
 
     return pa.table([array(column) for _, column in frame.items()], list(map(str, frame.columns)))
 

@@ -106,6 +106,27 @@ class Predictor:
     def network(self) -> BayesianNetwork | Mixture:
         return mixed([term.network for term in self.terms if not term.is_auxiliary])
 
+    def answering_by(self, network: BayesianNetwork) -> Self:
+        """The same predictions, with another network for queries. The terms must be a product, or
+        one network."""
+        own = (replace(term, is_auxiliary=True) for term in self.terms)
+        offsets = np.zeros(len(self.schema[0].states)) if self.offsets is None else self.offsets
+        return type(self)((Term(network, np.zeros(len(network.tables))), *own), offsets)
+
+    def without_answering(self) -> Self:
+        """Undo `answering_by`, if it was done."""
+        first, *others = self.terms
+        if (
+            not others
+            or first.exponents is None
+            or first.exponents.any()
+            or not others[0].is_auxiliary
+        ):
+            return self
+        main, *rest = others
+        offsets = None if main.exponents is None else self.offsets
+        return type(self)((replace(main, is_auxiliary=False), *rest), offsets)
+
     def with_unknown(self, codes: Mapping[str, Iterable[Any]]) -> Self:
         """A copy whose variables take these values as gaps."""
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
 
@@ -154,6 +155,9 @@ def test_score_reads_the_classes_as_fit_does():
         [Decimal(1), Decimal(2)],
         list(pd.interval_range(0, 20, 2)),
         list(pd.period_range("2024-01", periods=2, freq="M")),
+        list(pd.period_range("2024-01", periods=2, freq="W")),
+        list(pd.to_timedelta([1, 7], "D")),
+        [2**63 + 1, 2**63 + 2],
         list(pd.date_range("2024-01-01", periods=2)),
         list(pd.date_range("2024-01-01", periods=2).date),
     ],
@@ -254,3 +258,50 @@ def test_a_code_for_a_gap_is_forgotten_once_the_frame_holds_it_as_a_value():
     table = bnkit.read_table(saved({"x": [0, 1, -1, 0], "y": list("abab")}), missing=[-1])
     assert bnkit.fit_network(table, []).variable("x").unknown == (-1,)
     assert bnkit.fit_network(table.assign(x=table["x"] - 1), []).states("x") == [-1, 0]
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["-ve", "+ve"],
+        [True, None],
+        [1.5, np.inf, 2.5, 2.5],
+        pd.array([2**53, 2**53 + 1, None, None], "Int64"),
+        pd.to_timedelta([200, 900], "ms"),
+        pd.to_timedelta([-20, 20], "min"),
+        pd.Categorical(pd.to_timedelta([1, 30], "h")),
+        pd.cut([1, 5], [0, 2, 6]),
+    ],
+    ids=lambda cells: repr(cells[0]),
+)
+def test_what_bnkit_writes_its_models_read_back(cells):
+    table = pd.concat([pd.DataFrame({"x": cells})] * 20, ignore_index=True)
+    table["y"] = np.resize(["a", "b"], len(table))
+    model = bnkit.NaiveBayes().fit(table, "y")
+    expected = model.predict_proba(table)
+    assert expected[0, 0] > 0.9
+    assert_allclose(model.predict_proba(pa.table(table)), expected)
+    for name in ("t.csv", "t.parquet", "t.xlsx"):
+        bnkit.write_table(table, name)
+        assert_allclose(model.predict_proba(name), expected, err_msg=name)
+
+
+def test_a_box_that_the_first_rows_all_ticked():
+    table = pd.DataFrame({"x": [True] * 20 + [True, None] * 20, "y": ["a", "b"] * 30})
+    whole = bnkit.NaiveBayes().fit(bnkit.read_table(saved(table)), "y")
+    model = bnkit.NaiveBayes().fit(table.head(20), "y").partial_fit(table.tail(40), "y")
+    assert whole.kinds_["x"] == "tick-box"
+    assert_allclose(model.predict_proba(table), whole.predict_proba(table))
+
+
+def test_columns_named_by_numbers_are_matched_by_name():
+    table = pd.DataFrame({2019: list("ab") * 4, 2020: list("aabb") * 2})
+    model = bnkit.NaiveBayes().fit(table, table[2019])
+    assert model.predict(table[[2020, 2019]]).tolist() == list("ab") * 4
+
+
+def test_an_unseen_number_stays_a_number_when_a_file_is_imputed():
+    network = bnkit.fit_network({"x": [30, 60] * 5, "y": ["a", "b"] * 5}, [("x", "y")])
+    Path("new.csv").write_text("x,y\n30,a\n,b\n50,a\n")
+    with pytest.warns(BnkitWarning, match="never seen"):
+        assert network.impute("new.csv")["x"].tolist() == [30, 60, 50]

@@ -173,3 +173,8 @@ def test_a_loss_is_reported_with_the_option_that_stops_it(column, cells):
 @pytest.mark.parametrize("cell", ["26:30:00", "1 days 02:30:00", "1 day, 2:30:00", "P1DT2H30M"])
 def test_durations_in_any_spelling(column, cell):
     assert column(cell)[0] == pd.Timedelta(hours=26.5)
+
+
+def test_a_comma_in_dollars_marks_thousands(column):
+    with pytest.warns(BnkitWarning, match="without the unit"):
+        assert column("$1,096", "$5").tolist() == [1096, 5]
