@@ -43,6 +43,7 @@ def single_factors(
         `rows` have the value, which is `share` of all rows, and `count` of them have the class.
         `low` and `high` are a 95% interval. `base_rate` is the class's share of the rows that have
         the column. `p_adjusted` tests the difference either way, allowing for all the values tried.
+        `strength` ranks rules and charts: it is the low end of a 99.9% interval for the lift.
         With groups, `groups` and `antecedent_groups` say how many `count` and `rows` come from.
 
     Examples
@@ -72,12 +73,13 @@ def factors_of(data: Transactions, count_groups: bool) -> pd.DataFrame:
     names = np.array(catalogue.items, object)
     low, high = measures.confidence_interval
     with np.errstate(invalid="ignore"):
-        lift = measures.lift
+        lift, strength = measures.lift, measures.sure_confidence / measures.base_rate
     frame = pd.DataFrame(
         {"factor": names[items, 0], "value": names[items, 1], "class": names[labels, 1]}
         | {"count": counts, "rows": covers, "share": covers / catalogue.total}
         | {"probability": measures.confidence, "low": low, "high": high, "lift": lift}
         | {"base_rate": measures.base_rate, "p_adjusted": np.minimum(len(items) * p_values, 1)}
+        | {"strength": strength}
         | (Covers(data).groups(found) if count_groups else {})
     )
     return frame.iloc[np.lexsort((-measures.confidence, labels))].reset_index(drop=True)

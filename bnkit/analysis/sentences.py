@@ -24,20 +24,14 @@ class Sentence(NamedTuple):
 def headline(study: Study, rule: Mapping[Any, Any]) -> Sentence:
     """For a row of `study.rules.to_frame()`."""
     label, counts = rule["consequent"][1], study.class_counts
-    base = rule["confidence"] / rule["lift"]
-    is_overall = abs(base - counts[counts.index == label].sum() / counts.sum()) < 1e-9
-    where = (
-        "overall"
-        if is_overall
-        else f"where {'these are' if rule['antecedent'][1:] else 'that is'} recorded"
-    )
+    base = percent(rule["confidence"] / rule["lift"])
+    is_overall = base == percent(counts[counts.index == label].sum() / counts.sum())
+    subject = "these are" if rule["antecedent"][1:] else "that is"
+    where = "overall" if is_overall else f"where {subject} recorded"
     rows = "weighted rows" if study.audit.weight and not study.are_counts else "rows"
-    verb = (
-        "were"
-        if (isinstance(label, str) and not label.isdigit()) or label in study.audit.class_names
-        else "had"
-    )
-    end = f"{verb} {study.class_name(label)}: {percent(rule['confidence'])}, against {percent(base)} {where}."
+    name = study.class_name(label)
+    verb = "had" if name.startswith(f"{study.audit.target} = ") else "were"
+    end = f"{verb} {name}: {percent(rule['confidence'])}, against {base} {where}."
     if "groups" in rule:
         end += f" They are in {rule['groups']:,} of {rule['antecedent_groups']:,} crashes."
     start = f"{rule['count']:,.0f} of the {rule['antecedent_count']:,.0f} {rows} with"
@@ -48,9 +42,9 @@ def verdict(study: Study) -> tuple[str, str]:
     """Whether the target can be predicted, as a short answer and its grounds."""
     evaluation = study.evaluation
     if not evaluation.beats_baseline:
-        return (
-            "No.",
-            "On rows that they had not seen, no model beats the baseline, which ignores every column, by more than chance.",
+        return "No.", (
+            "On rows that they had not seen, no model beats the baseline, which ignores every "
+            "column, by more than chance."
         )
     best, scores = evaluation.best, evaluation.scores
     gain = 1 - scores["log_loss"][best] / scores["log_loss"][BASELINE]

@@ -13,7 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import make_pipeline
 
 from bnkit.analysis.evaluation import evaluate
-from bnkit.analysis.findings import cuts_for_findings, findings_among, in_rank_order
+from bnkit.analysis.findings import NO_FINDINGS, cuts_for_findings, findings_among, in_rank_order
 from bnkit.analysis.interactions import combine, compare_rules
 from bnkit.analysis.metrics import Evaluation
 from bnkit.analysis.risk_factors import factors_of
@@ -39,6 +39,7 @@ MAX_ATTRIBUTES = 60  # a wider table is screened down to this many, within each 
 GRAPH_RULES = 10_000  # the most in the combined graph; the rule set has them all
 _TAN_CELLS = 20_000  # a larger table, such as one of towns by roads, is slow and nearly empty
 _MANY_ROWS = 300_000  # one holdout is then as sure as five folds need be
+_FEW_GAPPY_COLUMNS = 10  # with more, structural EM takes minutes and changes little
 _TOL = 1e-4  # nats a row; EM's further steps change no figure that the report shows
 
 _progress = logging.getLogger("bnkit").info
@@ -161,7 +162,7 @@ def analyze(
         model = rows.fitted(_models(rows.audit)[evaluation.best])
         bins = _bins_for_findings(rows, model)
         forest = TAN(score="aic", smoothing="backoff", bins=bins, max_cells=_TAN_CELLS, tol=_TOL)
-        forest.categorical = model.categorical
+        forest.set_params(categorical=model.categorical, structural_em=model.structural_em)
         model._answer_by(rows.fitted(forest).network_.members[0])
 
     _progress("Mining rules")
@@ -172,6 +173,7 @@ def analyze(
     mined = search_rules(data, max_length=max_length)
     rules, left_out = findings_among(mined, data, checked.group is not None)
     rules = in_rank_order(compare_rules(rules, model))
+    factors = factors_of(data, checked.group is not None)
     return Study(
         checked,
         evaluation,
@@ -180,7 +182,7 @@ def analyze(
         mined,
         rules,
         left_out,
-        factors_of(data, checked.group is not None),
+        factors[~factors["value"].isin(NO_FINDINGS)].reset_index(drop=True),
         influence(model),
         combine(model, _for_graph(rules)),
         notes,
@@ -228,7 +230,12 @@ class _Rows:
 
 def _models(checked: Audit) -> dict[str, BayesianNetworkClassifier]:
     is_wide = len(checked.attributes) > MAX_ATTRIBUTES  # a fold may then lack any column
-    options: dict[str, Any] = {"tol": _TOL, "categorical": () if is_wide else checked.kept_text}
+    gaps = checked.table[checked.attributes].isna()
+    options: dict[str, Any] = {
+        "categorical": () if is_wide else checked.kept_text,
+        "structural_em": int(gaps.any().sum()) <= _FEW_GAPPY_COLUMNS,
+        "tol": _TOL,
+    }
     return {
         "Naive Bayes": NaiveBayes(**options),
         "Weighted naive Bayes": WeightedNaiveBayes(**options),
@@ -304,8 +311,8 @@ def _noting_unconverged(notes: list[str]) -> Iterator[None]:
     others = [each for each in caught if each.category is not ConvergenceWarning]
     if stalled := len(caught) - len(others):
         notes.append(
-            f"In {stalled} fit{'s' * (stalled > 1)}, EM had not converged when it reached its limit "
-            "of steps, so the models' figures are approximate. The counts are not affected."
+            f"In {stalled} fit{'s' * (stalled > 1)}, EM had not converged at its limit of "
+            "steps, so the models' figures are approximate. The counts are not affected."
         )
     for each in {str(each.message): each for each in others}.values():
         warnings.warn_explicit(each.message, each.category, each.filename, each.lineno)

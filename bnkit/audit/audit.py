@@ -67,7 +67,7 @@ def audit(
     kept, dropped = ({*map(real, one_or_many(n))} for n in (keep, drop))
     _check_roles(target, group, weight, kept, dropped)
     cases = _cases(table, weight)
-    cases = cases if are_counts else (cases > 0) * 1.0
+    cases = cases if are_counts else (cases > 0).astype(float)
     outcome = _outcome(table[target], cases > 0)
 
     review = Review(table, target, source.remembered, {group, weight}, kept)
@@ -88,7 +88,7 @@ def audit(
             return "it was dropped on request"
         if reason := _why_uninformative(column):
             return None if only_ids else reason
-        if name in kept:
+        if name in kept or review.roles.get(name) == "code":
             return why_too_varied(column)
         return why_identifier(column, crashes, cases_per_row) or why_too_varied(column)
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bnkit.audit.column_names import CRASH, ID, MAYBE_ID, PLACE
+from bnkit.audit.column_names import CRASH, ID, MAYBE_ID, PLACE, QUANTITY
 from bnkit.audit.identifiers import is_named_as_id
 from bnkit.audit.profiles import Counts, Profile, class_changes, misses
 from bnkit.data.column import Batch, Column
@@ -14,6 +14,7 @@ from bnkit.data.source import Source
 from bnkit.errors import notify
 
 _MOST_ROWS_IN_A_CRASH = 10  # on average
+_AGES = 100  # so few numbers that tell the class are likelier to be a quantity than ids
 _PEEK, _SAMPLE_ROWS = (
     1000,
     100_000,
@@ -136,4 +137,5 @@ def _ties_rows_together(column: Profile, classes: Counts) -> bool:
         return distinct > len(shares)
     # A measurement that separates the classes agrees with itself too, but in long runs.
     shuffled = column.is_text or class_changes(crosstab) >= 10
-    return bool(distinct >= 20 and misses_by_chance >= 10 and shuffled)
+    is_quantity = not column.is_text and (distinct <= _AGES or QUANTITY.search(column.words))
+    return bool(distinct >= 20 and misses_by_chance >= 10 and shuffled and not is_quantity)

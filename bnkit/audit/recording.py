@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from bnkit.audit.column_names import AGENCY, PERIOD
 from bnkit.audit.profiles import Counts, Profile, misses
-from bnkit.labels import Label, listing, plain
+from bnkit.labels import Label, plain
 
 _SURE = 5  # standard deviations
 _EXPECTED = 20  # rows that chance would give, where none at all is then a pattern
@@ -61,7 +61,8 @@ class Recording:
         start = f"{name} is not recorded in {is_gap.sum():,} rows"
         for other, source in self.sources.items():
             if other != name and (lacking := self._lacking(is_gap, source)):
-                where = listing(map(str, lacking), 4).replace("'", "")
+                where = ", ".join(map(str, lacking[:3]))
+                where += f" or {len(lacking) - 3} others" if lacking[3:] else ""
                 return Pattern(name, f"{start}, and never where {other} is {where}.", True)
         if len(column.values) == 1:  # a tick box, whose blanks are answers
             changes = np.count_nonzero(np.diff(is_gap))
@@ -83,7 +84,8 @@ class Recording:
         label, is_of_class = plain(self.target.values[at]), self.target.codes == at
         is_known = self.target.codes >= 0
         lacks, has = (is_of_class[is_known & own].mean() for own in (is_gap, ~is_gap))
-        sentence = f"{start}. Of those, {lacks:.0%} were {names.get(label, label)}, against {has:.0%} of the rest."
+        ending = f"{lacks:.0%} were {names.get(label, label)}, against {has:.0%} of the rest"
+        sentence = f"{start}. Of those, {ending}."
         return Pattern(name, sentence, False)
 
     def one_class_states(self, column: Profile) -> list[Label]:

@@ -50,7 +50,7 @@ class Review:
         self.patterns: list[str] = []
         self.class_names: dict[Label, str] = {}
         self._readings = dict(readings)
-        self._roles = stats19_codes.roles(map(str, table.columns))
+        self.roles = stats19_codes.roles(map(str, table.columns))
 
     def usable(self) -> pd.DataFrame:
         return remembering(self.table.drop(columns=list(self.set_aside)), self._readings)
@@ -70,7 +70,7 @@ class Review:
 
     def decode(self) -> None:
         """Give a STATS19 table its labels. The target keeps its codes, which predictions give."""
-        if not self._roles:
+        if not self.roles:
             return
         coded = [name for name, own in self.columns.items() if own.is_whole]
         for name in list(self.columns):
@@ -85,7 +85,7 @@ class Review:
 
     def for_findings(self, outcome: Outcome, crashes: Counts | None, cases: Floats) -> None:
         """Leave only what could be a finding."""
-        self.set_aside_if(lambda name, _: _WHY_BY_ROLE.get(self._roles.get(name, "")))
+        self.set_aside_if(lambda name, _: _WHY_BY_ROLE.get(self.roles.get(name, "")))
         self.consequences = self.set_aside_if(
             lambda name, column: why_giveaway(column, outcome) or self._why_follows(name, outcome)
         )
@@ -114,8 +114,8 @@ class Review:
             self.columns[name] = Profile.of(self.table[name])
 
     def _why_follows(self, name: str, outcome: Outcome) -> str | None:
-        role = self._roles.get(name)
-        if role == self._roles.get(self.target) == "outcome":
+        role = self.roles.get(name)
+        if role == self.roles.get(self.target) == "outcome":
             return "it is another record of the harm done, which gives the answer away"
         is_named = role is None and AFTERMATH.search(self.columns[name].words)
         return _FOLLOWS if outcome.is_harm and (is_named or role == "reporting") else None
@@ -143,7 +143,7 @@ class Review:
         coded = [
             name
             for name, column in self.columns.items()
-            if (column.is_whole and self._roles.get(name) == "code") or holds_codes(column)
+            if (column.is_whole and self.roles.get(name) == "code") or holds_codes(column)
         ]
         for name in coded:
             self._change(name, Recoded.as_states)
@@ -153,7 +153,7 @@ class Review:
             )
 
     def _take_unrecorded_as_gaps(self, recording: Recording, outcome: Outcome) -> None:
-        found = {}
+        found: dict[Label, None] = {}
         for name, column in list(self.columns.items()):
             states = [] if name in self.kept else unrecorded_states(column)
             if outcome.is_harm and column.is_text and name not in self.kept:

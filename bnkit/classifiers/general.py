@@ -22,6 +22,7 @@ from bnkit.learning.parameters.stacking import blended, stacked
 from bnkit.learning.parameters.weights import ratio_weighted
 from bnkit.learning.structure.constraints import Constraints
 from bnkit.learning.structure.scoring import Score
+from bnkit.learning.structure.statistics import Statistics
 from bnkit.learning.structure.topologies import Topology, naive_bayes
 from bnkit.network.building import Edges, ends_of
 from bnkit.network.network import BayesianNetwork, plan_for
@@ -65,6 +66,9 @@ class BayesianNetworkClassifier(Predicting):
         Numbers to take as states, however many there are, and ids that are not to be set aside.
     costs : "balanced", {class: cost of missing it} or {true: {predicted: cost}}
         Change `predict`, and never the probabilities.
+    structural_em : bool
+        With gaps, whether EM learns the graph too. If not, the available cases choose it, which is
+        far quicker where many columns have gaps.
     max_iter, tol
         EM stops once an iteration gains under `tol` nats a row, or with a warning at `max_iter`.
     """
@@ -80,6 +84,7 @@ class BayesianNetworkClassifier(Predicting):
     bins: Bins = "quantile"
     categorical: Collection[str] = ()
     costs: Any = None
+    structural_em: bool = True
     max_iter: int = MAX_ITER
     tol: float = TOL
 
@@ -195,7 +200,19 @@ class BayesianNetworkClassifier(Predicting):
         constraints = constraints or Constraints.of(self.required, self.forbidden, names, names[0])
         score = Score.named(self._score_name(), rows.weight)
         em = EM(rows, smoothing, self.max_iter, self.tol)
+        topology = topology if self.structural_em else _asked_once(topology)
         return fit_topology(em, topology, names[0], score, constraints)
+
+
+def _asked_once(topology: Topology) -> Topology:
+    answers: list[Any] = []
+
+    def first_answer(statistics: Statistics) -> Any:
+        if not answers:
+            answers.append(topology(statistics))
+        return answers[0]
+
+    return first_answer
 
 
 # Set afterwards, or the dataclass would take it for the parameter's default.

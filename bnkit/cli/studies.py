@@ -123,21 +123,21 @@ def _show_models(study: "Study") -> None:
 
 def _show_findings(study: "Study") -> None:
     from bnkit.analysis.sentences import headline
+    from bnkit.labels import plain
 
-    for label, rows in study.class_counts.items():
-        share = rows / study.class_counts.sum()
-        show(
-            f"{study.audit.target} = {study.audit.class_names.get(label, label)} ({rows:,.0f} rows, {share:.1%})"
+    for label, rows in study.class_counts.to_dict().items():
+        name, share = (
+            study.audit.class_names.get(plain(label), label),
+            rows / study.class_counts.sum(),
         )
+        show(f"{study.audit.target} = {name} ({rows:,.0f} rows, {share:.1%})")
         top = study.rules.for_class(label).top(3).to_frame().to_dict("records")
-        for line in [headline(study, rule) for rule in top] or [
-            "No finding stands out from chance."
+        for line in [str(headline(study, rule)) for rule in top] or [
+            "Nothing stands out from chance."
         ]:
             show(f"  {line}")
         show()
     left_out = " and ".join(f"{count:,} {why}" for why, count in study.left_out.items())
     show(f"{len(study.rules):,} rules; left out {left_out}.")
-    if count := len(study.audit.patterns):
-        show(
-            f"The report lists {count} pattern{'s' * (count > 1)} of recording, apart from the findings."
-        )
+    if study.audit.patterns:
+        show(f"Patterns of recording, which the report lists apart: {len(study.audit.patterns)}.")

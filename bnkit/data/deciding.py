@@ -11,10 +11,10 @@ from bnkit.data.column import Origin
 from bnkit.data.parsing import PARSERS
 from bnkit.data.readers.options import ReadOptions, option
 from bnkit.data.reading import CLOCK_DIGITS, Reading, is_zone, restorer
-from bnkit.data.spellings import main_spellings, plain_texts, tidy
+from bnkit.data.spellings import code_numbers, main_spellings, plain_texts, tidy
 from bnkit.data.summary import MAX_WHOLE_STATES, ColumnSummary, Tally
 from bnkit.errors import BnkitError
-from bnkit.labels import Label, Lookup, listing, natural_order
+from bnkit.labels import Label, listing, natural_order, spelling
 
 _FEW_STATES = 12  # up to this many numbers can stand beside a word as states
 _FEW_STRAYS = 3  # different words among numbers
@@ -159,9 +159,13 @@ def recalled(remembered: Reading | None, reading: Reading, summary: ColumnSummar
         or ({remembered.kind, reading.kind} <= spans and not summary["outside a day"])
     ):
         return reading
-    numbers = [] if summary.numbers is None else summary.numbers.values.tolist()
-    held = Lookup([*(summary.labels or numbers)])
-    gaps = tuple(code for code in remembered.gaps if held.find(code) is None)
+    held = {spelling(str(label)) for label in summary.labels or ()} if remembered.gaps else set()
+    numbers = np.empty(0) if summary.numbers is None else summary.numbers.values
+    gaps = tuple(
+        code
+        for code in remembered.gaps
+        if spelling(str(code)) not in held and not np.isin(code_numbers([code]), numbers).any()
+    )
     kind = reading.kind if summary.declared else remembered.kind
     return replace(remembered, kind=kind, gaps=gaps, dtype=reading.dtype)
 

@@ -145,6 +145,8 @@ class Reading:
         values, is_gap = column.values, None
         if kind_of(values) == "number" and not self.verbatim:
             is_gap = values.isin(code_numbers(self.gaps)) if self.gaps else None
+        elif values.dtype.kind in "mM":
+            return column if not self.verbatim else replace(column, values=_index(texts_of(values)))
         elif self.gaps or (column.origin is not Origin.FRAME and kind_of(values) == "text"):
             words = (
                 GAP_WORDS if column.origin.spells_gaps and not self.verbatim else frozenset([""])

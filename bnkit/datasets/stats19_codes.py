@@ -34,7 +34,8 @@ _FORMER_NAMES = {
     "was_vehicle_left_hand_drive": "vehicle_left_hand_drive",
 }
 
-_SURELY_STATS19 = 5  # columns that the code book knows
+_SURELY_STATS19 = 5  # columns that the code book knows, of which other countries borrow many
+_ITS_OWN = ("collision_index", "police_force", "first_road_class", "urban_or_rural_area")
 
 # At the start of a label only: "Darkness - lighting unknown" still says that it was dark.
 _UNKNOWN = re.compile("unknown|not known|undefined", re.IGNORECASE)
@@ -58,13 +59,14 @@ def code_book() -> dict[str, dict[str, str]]:
     return {name: codes for name, codes in _document().items() if name != "roles"}
 
 
-def roles(names: Iterable[str]) -> dict[str, str]:
+def roles(columns: Iterable[str]) -> dict[str, str]:
     """For a STATS19 table, the roles that the code book gives its columns; for another, none.
 
     A column of the codes from before 2024 is "superseded" if the present ones stand beside it.
     """
-    current = {name: current_name(name) for name in names}
-    if len(code_book().keys() & current.values()) < _SURELY_STATS19:
+    current = {name: current_name(name) for name in columns}
+    names = set(current.values())
+    if len(code_book().keys() & names) < _SURELY_STATS19 or names.isdisjoint(_ITS_OWN):
         return {}
     known = {name: role for role, own in _document()["roles"].items() for name in own}
     known |= {f"{name}_historic": "superseded" for name in current.values()}

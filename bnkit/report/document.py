@@ -3,12 +3,13 @@
 import math
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from bnkit.analysis.metrics import BASELINE
+from bnkit.analysis.sentences import headline, verdict
 from bnkit.analysis.study import Study
 from bnkit.datasets.demo import DEMO_NOTE
 from bnkit.drawing import palette
@@ -17,9 +18,11 @@ from bnkit.drawing.pictures import draw
 from bnkit.report.charts.chart import Chart
 from bnkit.report.charts.factors import plot_factors, plot_tornado
 from bnkit.report.charts.models import plot_calibration
-from bnkit.report.charts.rules import plot_rules, plot_thresholds
+from bnkit.report.charts.rules import plot_rules
 from bnkit.report.findings import Findings
 from bnkit.report.inputs import class_text
+
+_LEGIBLE, _PAGE_WIDTH, _PAGE_HEIGHT = 7, 515, 580  # points, with report.css's margins
 
 
 def report_html(study: Study, combined: str, source: str | None, notes: Sequence[str]) -> str:
@@ -27,22 +30,22 @@ def report_html(study: Study, combined: str, source: str | None, notes: Sequence
     found = Findings(study)
     figures = {
         "factors": _charted(plot_factors(study.factors, found.focus.label)),
-        "tornado": _charted(plot_tornado(study.influence, found.focus.label)),
         "calibration": _charted(plot_calibration(study.evaluation)),
         "network": _inline(draw(study.model).svg()),
         "combined": _inline(combined),
     }
     if len(study.rules):
         figures["rules"] = _charted(plot_rules(study.rules))
-    if len(study.mined):
-        figures["thresholds"] = _charted(plot_thresholds(study.rules))
+    if len(found.swings):
+        figures["tornado"] = _charted(plot_tornado(found.swings, found.focus.label))
     page = _templates().get_template("report.html")
     return page.render(
         study=study,
         found=found,
         figures=figures,
         target=printable(study.audit.target),
-        choices=getattr(study.model, "choices_", None),
+        headline=partial(headline, study),
+        verdict=verdict(study),
         source=source,
         warnings=[note for note in notes if DEMO_NOTE in note],
         notes=[note for note in notes if DEMO_NOTE not in note],
@@ -62,6 +65,7 @@ def _templates() -> Environment:
     templates.filters.update(
         label=printable,
         class_text=class_text,
+        prints_legibly=_prints_legibly,
         counted=counted,
         percent=_or_dash(percent),
         whole=_or_dash("{:,.0f}".format),
@@ -72,6 +76,13 @@ def _templates() -> Environment:
 
 def _or_dash(spell: Callable[..., str]) -> Callable[..., str]:
     return lambda number, *options: "–" if math.isnan(number) else spell(number, *options)
+
+
+def _prints_legibly(svg: str) -> bool:
+    """Whether a graph's smallest text is still readable once the graph is shrunk to an A4 page."""
+    width, height = map(float, re.findall(r'(?:width|height)="([\d.]+)pt"', svg)[:2])
+    smallest = min(map(float, re.findall(r'font-size="([\d.]+)"', svg)), default=_LEGIBLE)
+    return smallest * min(1, _PAGE_WIDTH / width, _PAGE_HEIGHT / height) >= _LEGIBLE
 
 
 def _charted(chart: Chart) -> Markup:

@@ -6,17 +6,18 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
-from bnkit.analysis.metrics import BASELINE
 from bnkit.analysis.study import Study
+from bnkit.kernels.compiler import Ints
+from bnkit.network.strength import arc_strengths
 from bnkit.report.inputs import colours_by_class
 from bnkit.rules.ruleset import RuleSet
 
 MOST_RULES = 1_500  # in the page, shared evenly among the classes
 _MOST_MISSED = 100  # more, beyond each class's share
 _ENOUGH_ROWS = 30  # for a class's factors to be worth a chart
-_SLIGHT_GAIN = 0.005  # of the baseline's log loss
-_FEW_CLASSES = 6
+_FEW_CLASSES, _MOST_LINKS = 6, 15
 
 Record = dict[Hashable, Any]
 
@@ -28,7 +29,7 @@ class ClassFindings(NamedTuple):
     share: float
     thresholds: Record  # a row of `RuleSet.thresholds`
     scores: dict[str, Record]  # by model, rows of `Evaluation.by_class`
-    rules: list[Record]  # those in the page, the surest first
+    rules: list[Record]  # those in the page, the strongest first
 
 
 @dataclass(frozen=True)
@@ -57,17 +58,38 @@ class Findings:
 
     @cached_property
     def rules(self) -> list[Record]:
-        """Each class's surest rules, and those that the network misses most widely."""
+        """Each class's strongest rules, and those that the network misses most widely."""
         rules = self.study.rules
         is_shown = rules.ranks < max(MOST_RULES // len(self.study.class_counts), 1)
-        is_shown[np.flatnonzero(rules.extra["missed"])[:_MOST_MISSED]] = True
+        is_shown[self._missed[:_MOST_MISSED]] = True
         shown = np.flatnonzero(is_shown)
         return _records(rules.take(shown[np.argsort(rules.ranks[shown], kind="stable")]))
 
     @cached_property
     def missed(self) -> RuleSet:
         """The widest gap first."""
-        return self.study.rules.take(np.flatnonzero(self.study.rules.extra["missed"]))
+        return self.study.rules.take(self._missed)
+
+    @cached_property
+    def _missed(self) -> Ints:
+        extra = self.study.rules.extra
+        missed = np.flatnonzero(extra["missed"])
+        return missed[np.argsort(-np.abs(extra["gap"][missed]), kind="stable")]
+
+    @cached_property
+    def swings(self) -> pd.DataFrame:
+        """The influence of the columns that go with some class beyond chance."""
+        factors, influence = self.study.factors, self.study.influence
+        return influence[
+            influence["variable"].isin(factors["factor"][factors["p_adjusted"] <= 0.05])
+        ]
+
+    @property
+    def links(self) -> list[tuple[str, str]]:
+        """The strongest arcs between columns, for where their picture cannot be printed."""
+        strengths = arc_strengths(self.study.model.network_)
+        arcs = [arc for arc in strengths if self.study.audit.target not in arc]
+        return sorted(arcs, key=strengths.__getitem__, reverse=True)[:_MOST_LINKS]
 
     @property
     def widest_missed(self) -> list[Record]:
@@ -85,19 +107,6 @@ class Findings:
     @cached_property
     def best(self) -> str:
         return self.study.evaluation.best
-
-    @property
-    def gain(self) -> float:
-        """The share of the baseline's log loss that the best model saves."""
-        return float(1 - self.scores[self.best]["log_loss"] / self.scores[BASELINE]["log_loss"])
-
-    @property
-    def is_gain_slight(self) -> bool:
-        return self.gain < _SLIGHT_GAIN
-
-    @property
-    def is_weighted(self) -> bool:
-        return self.study.model.weights is not None
 
     @property
     def has_many_classes(self) -> bool:

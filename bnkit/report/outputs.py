@@ -27,8 +27,8 @@ def write_study(
 ) -> list[Path]:
     """Write report.html, model.json, rules.csv, graph.json, graph.svg and summary.json.
 
-    `source` names the file that was read, and `notes` are sentences to add to the study's own. If
-    this fails, the folder's earlier files stay as they were.
+    `source` is the file that was read, whose name alone is shown. `notes` are sentences to add to
+    the study's own. If this fails, the folder's earlier files stay as they were.
     """
     # Here, so that `rules_csv` pays for neither matplotlib nor scikit-learn.
     from bnkit.analysis.study import Study
@@ -39,7 +39,7 @@ def write_study(
     require_kind(study, Study, "analyze")
     require_not_input(study_files(folder), [source])
     notes = [*one_or_many(notes), *study.notes]
-    source = None if source is None else str(source)
+    source = None if source is None else Path(source).name
     picture = draw(study.graph).pipe(format="svg", encoding="utf-8")
     summary = {"source": source} | study.summary() | {"notes": notes}
     contents = (

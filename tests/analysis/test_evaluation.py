@@ -73,7 +73,7 @@ def test_a_crash_stays_on_one_side(table):
 
 def test_the_units_of_a_count_are_split_across_the_folds(crashes):
     counts = (crashes.value_counts() * 1000).reset_index()
-    result = bnkit.evaluate(bnkit.TAN(), counts, "sev", sample_weight="count")
+    result = bnkit.evaluate(bnkit.TAN(), counts, "sev", counts="count")
     weights = result.held_out("TAN")["weight"].groupby(level=0)
     assert (weights.sum().tolist(), weights.size().tolist()) == (counts["count"].tolist(), [5] * 4)
     assert result.scores["accuracy"]["TAN"] == 0.75

@@ -34,10 +34,11 @@ def test_single_factors_are_counted_shares_with_intervals(crashes):
 
 def test_influence_gives_each_variables_bits_and_swing(model):
     table = bnkit.influence(model).set_index(["class", "variable"]).xs("serious")
-    assert table["bits"].tolist() == pytest.approx([0.1887, 0], abs=5e-5)
+    by_chance = 1 / (2 * 16 * np.log(2))  # one degree of freedom, and 16 rows
+    assert table["bits"].tolist() == pytest.approx([0.1887 - by_chance, 0], abs=5e-5)
     assert table.loc["light", "low":].tolist() == [0.25, 0.75, "day", "dark"]
     assert bnkit.arc_strengths(model.network_)["sev", "light"] == pytest.approx(
-        table["bits"]["light"]
+        table["bits"]["light"] + by_chance
     )
 
 

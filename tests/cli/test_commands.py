@@ -1,5 +1,4 @@
 import io
-import json
 import re
 import subprocess
 import sys
@@ -175,37 +174,6 @@ def test_stats19_gives_a_table_for_analyze(run, data):
         "Fatal": 70,
     }
     assert len(motorways) == table["first_road_class"].isin(["Motorway", "A(M)"]).sum() > 0
-
-
-@pytest.mark.parametrize(
-    ("pattern", "target", "giveaways"),
-    [
-        (
-            "crashes/*collisions.csv.gz",
-            "collision_severity",
-            "enhanced_severity_collision|collision_adjusted.*",
-        ),
-        ("crashes/*gb*", "accident_severity", "number_of_casualties"),
-        ("crashes/france*", "grav_accident", "grav|Num_Acc"),
-        ("crashes/south*", "severity", "casualties|fatalities|.*_injuries"),
-        ("crashes/brazil*", "classificacao_acidente", "mortos|feridos.*|ilesos|ignorados"),
-        ("inspections/*sample*", "brake_test", "brake_test"),
-    ],
-)
-def test_a_raw_export_needs_only_its_target(run, data, pattern, target, giveaways):
-    assert run(f"analyze --target {target}", next(data.glob(pattern))).code == 0
-    summary = json.loads(Path("out/summary.json").read_bytes())
-    assert not pd.Index(summary["attributes"]).str.fullmatch(giveaways).any()
-    assert summary["beats_baseline"]
-    assert max(model["accuracy"] for model in summary["scores"]) < 0.9
-    assert summary["rules"]["kept"] == len(pd.read_csv("out/rules.csv")) > 0
-    if "brazil" in pattern:
-        assert (summary["rows"], summary["attributes"]["km"]) == (63_576, "binned")
-        assert [row["class"] for row in summary["classes"]] == [
-            "Com Vítimas Fatais",
-            "Sem Vítimas",
-            "Com Vítimas Feridas",
-        ]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limit on address space")

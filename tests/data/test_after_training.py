@@ -200,7 +200,7 @@ def test_a_misspelt_column_is_an_error(method, typed):
     call(table.rename(columns={"x1": "x10"}))
 
 
-def test_codes_given_to_a_model_of_labels_are_refused(run, data):
+def test_codes_given_to_a_model_of_labels_are_decoded_or_refused(run, data):
     raw = data / "crashes/stats19_2024_west_yorkshire_collisions.csv.gz"
     run("stats19 --out table.csv", raw)
     run("fit table.csv --target collision_severity --model nb --out model.json")
@@ -208,6 +208,9 @@ def test_codes_given_to_a_model_of_labels_are_refused(run, data):
     assert (outcome.code, Path("p.csv").exists()) == (1, False)
     assert "codes where training had labels" in outcome.err
     assert run("predict model.json table.csv").code == 0
+    table = bnkit.read_stats19(raw).filter(regex="_conditions|severity$|^date|^speed")
+    model = bnkit.NaiveBayes().fit(table, "collision_severity")
+    assert_allclose(model.predict_proba(raw), model.predict_proba(table))
 
 
 def test_a_table_of_unseen_states_is_refused_but_not_in_cross_validation():

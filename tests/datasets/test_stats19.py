@@ -219,7 +219,7 @@ def test_the_code_book_agrees_with_the_published_lookups(data):
     books = published(data / "crashes" / "stats19_lookup_2024.csv", "variable")
     former = published(data / "crashes" / "stats19_lookup_2019.csv", "sheet")
     books["junction_detail"]["19"] = "Other junction"
-    books["driver_home_area_type"] = former["home_area_type"]
+    books["casualty_home_area_type"] = books["driver_home_area_type"] = former["home_area_type"]
     assert code_book() == {name: books[name] for name in code_book()}
     for name in ("junction_detail", "carriageway_hazards", "vehicle_manoeuvre"):
         assert former[name].items() <= code_book()[f"{name}_historic"].items()
@@ -245,3 +245,20 @@ def test_minus_one_is_a_gap_however_a_spreadsheet_wrote_it(saved, minus_one):
         ["Male", None],
         [30, None],
     )
+
+
+def test_casualties_are_decoded_and_joined_in_either_place(data):
+    collisions, vehicles, casualties = (
+        data / f"crashes/stats19_2024_west_yorkshire_{part}.csv.gz"
+        for part in ("collisions", "vehicles", "casualties")
+    )
+    table = read_stats19(collisions, vehicles, casualties)
+    assert len(table) == 5240
+    assert set(table["casualty_class"]) == {"Driver or rider", "Passenger", "Pedestrian"}
+    assert set(table["casualty_type"][table["vehicle_type"] == "Pedal cycle"]) == {
+        "Cyclist",
+        "Pedestrian",
+    }
+    pd.testing.assert_frame_equal(read_stats19(collisions, casualties, vehicles), table)
+    alone = read_stats19(collisions, casualties)
+    pd.testing.assert_frame_equal(alone, table[alone.columns])

@@ -10,10 +10,12 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib import font_manager
 from matplotlib.colors import to_hex
 
 import bnkit
 from bnkit.drawing.palette import BLUE, GREEN, VERMILION
+from bnkit.report.charts import fonts
 from bnkit.report.charts.fonts import families_for
 from bnkit.report.charts.rules import MOST_MARKS
 
@@ -236,3 +238,21 @@ def test_chinese_labels_find_a_font(tmp_path):
     factors = factors_of(["晴", "大雨"], "天气", ["死亡", "轻伤"])
     for suffix in ("png", "pdf"):
         bnkit.plot_factors(factors, path=tmp_path / f"weather.{suffix}")
+
+
+def test_a_long_label_keeps_its_deciding_word():
+    start = "Desobediência às normas de trânsito e à sinalização da via pelo "
+    table = pd.DataFrame({"cause": [start + "pedestre", start + "condutor"] * 5, "y": [0, 1] * 5})
+    svg = bnkit.plot_factors(bnkit.single_factors(table, "y")).image("svg").decode()
+    assert "pedestre" in svg
+    assert "condutor" in svg
+
+
+def test_a_font_that_was_installed_after_matplotlib_listed_them_is_found(monkeypatch):
+    if len(families_for("雨")) < 3:
+        pytest.skip("no installed font has Chinese")
+    own = [font for font in font_manager.fontManager.ttflist if font.name == "DejaVu Sans"]
+    monkeypatch.setattr(font_manager.fontManager, "ttflist", own)
+    fonts._fonts.cache_clear()
+    assert len(families_for("雪")) == 3
+    fonts._fonts.cache_clear()

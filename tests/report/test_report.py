@@ -3,7 +3,6 @@ import io
 import json
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -167,12 +166,16 @@ def test_simulated_rows_are_declared_first(report):
     assert report.inner_text("body").startswith(DEMO_NOTE)
 
 
-def test_the_first_finding_is_the_surest_rule_of_the_rarest_class(study, report):
+def test_the_first_finding_is_the_strongest_rule_of_the_rarest_class(study, report):
     rule = next(iter(study.rules.top()))
     text = report.locator(".finding li").first.inner_text()
-    assert text.startswith(conditions(rule.antecedent))
-    assert f"associated with {rule.lift:.2f}" in text
-    assert f"{rule.count:,} of {rule.count / rule.confidence:,.0f} such rows" in text
+    assert text == (
+        f"{rule.count:,} of the {rule.count / rule.confidence:,.0f} rows with "
+        f"{conditions(rule.antecedent)} were <i>fail</i>: {rule.confidence:.1%}, against "
+        f"{rule.confidence / rule.lift:.1%} overall."
+    )
+    assert cells(report, ".rules tbody tr")[0][0] == conditions(rule.antecedent)
+    assert next(iter(study.rules)) == rule
 
 
 def test_the_scores_are_the_studys(study, report):
@@ -272,16 +275,6 @@ def test_the_page_fits_a_phone_and_prints_without_controls(report):
     assert report.locator("nav:visible, .controls:visible, .more:visible").count() == 0
 
 
-@pytest.mark.parametrize("kind", [bnkit.NaiveBayes, bnkit.WeightedNaiveBayes])
-def test_weights_and_choices_are_told(kind, study, report_of):
-    model = kind().fit(study.audit.table, "result")
-    model.choices_ = {"bins": "five quantiles"}
-    page = report_of(replace(study, model=model))
-    is_weighted = kind is bnkit.WeightedNaiveBayes
-    assert ("weighted classifier" in page.inner_text("#weighting")) == is_weighted
-    assert page.inner_text("#choices") == "bins: five quantiles"
-
-
 def test_a_tiny_table_of_codes_has_no_rules_and_no_model_worth_using(report_of):
     table = pd.DataFrame({"x": list("pqpqpqpq"), "y": [1, 1, 2, 2] * 2})
     page = report_of(bnkit.analyze(table, "y"))
@@ -293,9 +286,11 @@ def test_a_tiny_table_of_codes_has_no_rules_and_no_model_worth_using(report_of):
     ]
 
 
-def test_weighted_rows_are_counted_by_their_weight(crashes, report_of):
-    page = report_of(bnkit.analyze(crashes.assign(cases=50), "sev", weight="cases"))
-    assert "150 of 200 such rows, or 75.0%" in page.inner_text("#findings")
+def test_rows_are_counted_by_their_counts(crashes, report_of):
+    page = report_of(bnkit.analyze(crashes.assign(cases=50), "sev", counts="cases"))
+    assert "150 of the 200 rows with light = dark were serious: 75.0%" in page.inner_text(
+        "#findings"
+    )
 
 
 def test_many_classes_share_the_room_for_rules(report_of, monkeypatch):
@@ -314,4 +309,40 @@ def test_the_gb_report_leads_with_fatal_collisions_at_sixty(gb, report_of):
     page = report_of(bnkit.analyze(gb, "accident_severity"))
     fatal = page.locator(".finding").first.inner_text()
     assert "1,598 rows, 1.5% of all" in fatal
-    assert "530 of 13,872 such rows, or 3.8%" in fatal
+    assert "392 of the 8,919 rows with speed_limit = 60 and junction_detail = Not at" in fatal
+
+    page.get_by_label("Containing").fill("urban_or_rural_area = Urban")
+    urban = shown_rules(page)
+    assert urban
+    assert all("urban_or_rural_area = Urban" in conditions for conditions in urban)
+    page.goto("about:blank")
+    page.go_back()
+    page.wait_for_function("document.getElementById('filtered').textContent")
+    assert shown_rules(page) == urban
+    page.emulate_media(media="print")
+    assert page.inner_text("#filtered") == "Filtered: Containing urban_or_rural_area = Urban."
+
+
+SMALLEST_TEXT = """(_, scale = (m) => m ? Math.hypot(m.a, m.b) : 1) => Math.min(
+    ...[...document.querySelectorAll("body *")]
+    .filter((e) => e.checkVisibility())
+    .filter((e) => [...e.childNodes].some((n) => n.nodeType == 3 && n.data.trim()))
+    .map((e) => parseFloat(getComputedStyle(e).fontSize) * scale(e.getScreenCTM?.())))"""
+
+
+@pytest.mark.filterwarnings("ignore:Read .* as cp1252")
+def test_brazil_is_readable_on_paper_and_on_a_phone(data, report_of):
+    table = bnkit.read_table(data / "crashes/brazil_prf_2020.csv.gz").iloc[::4]
+    page = report_of(bnkit.analyze(table, "classificacao_acidente"))
+    page.get_by_label("Containing").fill("tipo_acidente = colisao frontal")
+    assert all("Colisão frontal" in conditions for conditions in shown_rules(page) or ["none"])
+
+    page.set_viewport_size({"width": 390, "height": 800})
+    assert page.evaluate(SMALLEST_TEXT) >= 9
+    assert page.locator("#combined .view").bounding_box()["height"] > 400
+    edges = "[...document.querySelectorAll('td')].map((cell) => cell.getBoundingClientRect().right)"
+    assert max(page.evaluate(edges)) <= 390
+
+    page.set_viewport_size({"width": 688, "height": 1000})  # A4, less its margins
+    page.emulate_media(media="print")
+    assert page.evaluate(SMALLEST_TEXT) >= 7 * 96 / 72

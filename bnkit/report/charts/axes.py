@@ -77,3 +77,12 @@ def as_percent(axis: Axis, ticks: int = 5) -> None:
 def as_count(axis: Axis, ticks: int = 5) -> None:
     axis.set_major_locator(MaxNLocator(ticks, steps=_STEPS, integer=True, min_n_ticks=1))
     axis.set_major_formatter("{x:,.0f}")
+
+
+def elided(label: object, size: float, room: float) -> str:
+    """A long label loses its middle, since labels that start alike differ at their ends."""
+    text = printable(label)
+    for kept in range(len(text) // 2, 0, -1) if width_of(text, size) > room else ():
+        if width_of(short := f"{text[:kept].rstrip()}…{text[-kept:].lstrip()}", size) <= room:
+            return short
+    return text

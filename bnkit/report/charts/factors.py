@@ -15,6 +15,7 @@ from bnkit.report.charts.axes import (
     ROW,
     as_count,
     as_percent,
+    elided,
     plot_panel,
     room_for,
     row_column,
@@ -34,20 +35,22 @@ def plot_factors(
 ) -> Chart:
     """A class's share of the rows with each value, from the table of `single_factors`.
 
-    Of more than `most` values, it shows those whose intervals lie highest and lowest. `label`
-    defaults to the rarest class.
+    The strongest come first, ranked as rules are. Of more than `most` values, it shows those whose
+    intervals lie highest and lowest. `label` defaults to the rarest class.
     """
     columns = ["factor", "value", "class", "count", "rows", "share", "probability", "low", "high"]
-    require_table(factors, "single_factors", [*columns, "lift"])
+    require_table(factors, "single_factors", [*columns, "base_rate", "p_adjusted", "strength"])
     require_most(most)
-    bases = (factors["probability"] / factors["lift"]).groupby(factors["class"], sort=False).max()
-    rates = bases.fillna(0).to_dict()
+    fullest = factors.groupby("factor")["rows"].sum().idxmax()
+    overall = factors[factors["factor"] == fullest]
+    rates = dict(zip(overall["class"], overall["base_rate"]))
     label, colour = chosen_class(rates, label)
     own, base = factors[factors["class"] == label].reset_index(drop=True), rates[label]
-    shown = _clearest(own, most).sort_values("probability", ascending=False, kind="stable")
+    shown = _clearest(own, most).sort_values("strength", ascending=False, kind="stable")
 
     subtitle = (
-        f"Lines are 95% intervals, grey if they include the overall {percent(base)} (dashed)."
+        "Lines are 95% intervals, grey if chance could explain the distance from the usual share. "
+        f"That is {percent(base)} (dashed), or the tick where a column has gaps."
     )
     if len(shown) < len(own):
         subtitle += f" These are the {len(shown)} of {len(own):,} values most surely high or low."
@@ -59,21 +62,33 @@ def plot_factors(
         stripes(chart, _TOP, len(shown))
         names, values = list(shown["factor"]), list(shown["value"])
         room = room_for(names + values, 195)
+        names, values = (
+            [elided(text, size, room) for text in own] for own, size in ((names, 7), (values, 8))
+        )
         row_column(chart, MARGIN, _TOP - 5.5, "", names, room=room, size=7, color=MUTED)
         row_column(chart, MARGIN, _TOP + 4, "", values, room=room, size=8)
         axes = row_panel(chart, room + 2 * MARGIN, 322, _TOP, len(shown))
-        rows, is_clear = np.arange(len(shown)), (shown["low"] > base) | (shown["high"] < base)
-        colours = np.where(is_clear, colour, LINE).tolist()
+        rows, colours = (
+            np.arange(len(shown)),
+            np.where(shown["p_adjusted"] <= 0.05, colour, LINE).tolist(),
+        )
+        differs = ~np.isclose(shown["base_rate"], base, rtol=0.01)
+        for row, rate in zip(rows[differs], shown["base_rate"][differs]):
+            axes.plot([rate, rate], [row - 0.3, row + 0.3], color=MUTED)
         axes.axvline(base, **DASHED)
         axes.hlines(rows, shown["low"], shown["high"], colours)
         axes.scatter(shown["probability"], rows, c=colours, zorder=3)
         axes.set_xlim(0, min(1.02, 1.05 * max(shown["high"].max(), base)))
         as_percent(axes.xaxis, 4)
         counts = [f"{count:,.0f} of {n:,.0f}" for count, n in zip(shown["count"], shown["rows"])]
+        last = "Of all", [*map(percent, shown["share"])]
+        if "groups" in shown:
+            last = "Crashes", [f"{count:,}" for count in shown["antecedent_groups"]]
+        shares = [*map(percent, shown["probability"])]
         for x, heading, cells in (
-            (360, "Share", [*map(percent, shown["probability"])]),
+            (360, "Share", shares),
             (456, "Rows", counts),
-            (WIDTH - MARGIN, "Of all", [*map(percent, shown["share"])]),
+            (WIDTH - MARGIN, *last),
         ):
             row_column(chart, x, _TOP, heading, cells, ha="right", size=8)
     return chart
@@ -94,7 +109,7 @@ def plot_tornado(
     own, base = influence[influence["class"] == label], rates[label]
     shown = own.iloc[np.argsort((own["low"] - own["high"]).to_numpy(), kind="stable")[:most]]
 
-    subtitle = f"From the unweighted network. With nothing known it is {percent(base)} (dashed)."
+    subtitle = f"From the network. With nothing known it is {percent(base)} (dashed)."
     if len(shown) < len(own):
         subtitle += f" These are the {len(shown)} widest of {len(own):,}."
     title = f"How far one column moves the probability of {class_text(label)}"
@@ -109,7 +124,7 @@ def plot_tornado(
             row_column(
                 chart, x + 30, _TOP, heading, [*map(percent, shown[end])], ha="right", size=8
             )
-            states = list(shown[f"{end}_state"])
+            states = [elided(state, 7.5, 140) for state in shown[f"{end}_state"]]
             row_column(chart, x + 36, _TOP, "at", states, room=84, lines=2, size=7.5)
         axes.axvline(base, **DASHED)
         as_percent(axes.xaxis, 4)
@@ -140,5 +155,8 @@ def _clearest(values: pd.DataFrame, most: int) -> pd.DataFrame:
     if len(values) <= most:
         return values
     common = values[values["rows"] >= min(_FEW_ROWS, values["rows"].nlargest(most).min())]
-    highest = common.nlargest(most - most // 3, "low")
-    return pd.concat([highest, common.drop(highest.index).nsmallest(most // 3, "high")])
+    highest = common.nlargest(most - most // 3, "strength")
+    rest = common.drop(highest.index)
+    return pd.concat(
+        [highest, rest.loc[(rest["high"] / rest["base_rate"]).nsmallest(most // 3).index]]
+    )

@@ -1,5 +1,6 @@
 """Finding installed fonts for the characters that matplotlib's own font lacks."""
 
+from contextlib import suppress
 from functools import cache
 
 from matplotlib import font_manager
@@ -14,12 +15,23 @@ def families_for(text: str) -> list[str]:
 
 @cache
 def _family_with(character: str) -> str | None:
-    return next((name for name, path in _fonts() if ord(character) in _characters(path)), None)
+    for rescan in (False, True):
+        for name, path in _fonts(rescan):
+            if ord(character) in _characters(path):
+                return name
+    return None
 
 
 @cache
-def _fonts() -> list[tuple[str, str]]:
-    """Each family and its file, in order of preference: ours, and then the sans-serif ones."""
+def _fonts(rescan: bool) -> list[tuple[str, str]]:
+    """Each family and its file, in order of preference: ours, and then the sans-serif ones.
+
+    matplotlib lists the fonts once and keeps the list, so a `rescan` adds any installed since.
+    """
+    listed = {font.fname for font in font_manager.fontManager.ttflist}
+    for path in set(font_manager.findSystemFonts() if rescan else ()) - listed:
+        with suppress(OSError, RuntimeError):  # a damaged one, or one of bitmaps
+            font_manager.fontManager.addfont(path)
     files = {
         font.name: font.fname
         for font in font_manager.fontManager.ttflist
