@@ -88,6 +88,5 @@ def holds_codes(column: Profile) -> bool:
     rows = pd.Series(sizes, numbers)
     beside = sum(rows.reindex(numbers + side, fill_value=0).to_numpy() for side in (-step, step))
     unevenness = np.average(np.abs(np.log((sizes + 1) / (beside / 2 + 1))), weights=np.sqrt(sizes))
-    is_round = numbers // step % 5 == 0
-    is_heaped = np.median(sizes[is_round]) > 3 * np.median(sizes) if is_round.any() else False
-    return bool(unevenness > _ERRATIC and not is_heaped and is_round.mean() < 0.5)
+    is_rounded = sizes[numbers // step % 5 == 0].sum() > sizes.sum() / 2
+    return bool(unevenness > _ERRATIC and not is_rounded)
