@@ -76,8 +76,13 @@ def expected_joint(network, table):
     return sum(part / part.sum() for part in parts)
 
 
-def naive_rules(table, target, min_support, min_confidence, min_lift, max_length, weights=None):
-    """{(antecedent, consequent): (count, antecedent count)}, by trying every combination."""
+def naive_rules(
+    table, target, min_support, min_confidence, min_lift, max_length, weights=None, gaps=True
+):
+    """{(antecedent, consequent): (count, antecedent count)}, by trying every combination.
+
+    Without `gaps`, an empty cell is an item that a basket lacks.
+    """
     weights = np.ones(len(table)) if weights is None else np.asarray(weights, float)
     if target is not None:
         known = table[target].notna().to_numpy()
@@ -88,9 +93,13 @@ def naive_rules(table, target, min_support, min_confidence, min_lift, max_length
         causes = [column for column in table if column != head]
         for length in range(1, min(max_length or len(causes), len(causes)) + 1):
             for columns in combinations(causes, length):
-                has_all = table[list(columns)].notna().all(axis=1).to_numpy() | (target is None)
+                has_head = table[head].notna().to_numpy() | (not gaps)
+                has_all = has_head & (
+                    table[list(columns)].notna().all(axis=1).to_numpy() | (not gaps)
+                )
                 for values in product(*(masks[column] for column in columns)):
                     covered = np.all([masks[c][v] for c, v in zip(columns, values)], axis=0)
+                    covered &= has_head
                     for label, has_label in masks[head].items():
                         count, cover = weights[covered & has_label].sum(), weights[covered].sum()
                         support = (

@@ -1,7 +1,8 @@
-"""The command that mines rules."""
+"""The command that mines rules and itemsets."""
 
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -16,13 +17,17 @@ from bnkit.cli.options import (
     Keep,
     Reading,
     Scheduler,
-    Target,
     Weight,
     cluster,
     reads_table,
 )
 from bnkit.errors import BnkitError
 from bnkit.files import require_not_input
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from bnkit.rules.baskets import Baskets
 
 Share = Annotated[
     list[str] | None,
@@ -34,7 +39,9 @@ Share = Annotated[
 def rules(
     reading: Reading,
     file: File,
-    target: Target,
+    target: Annotated[
+        str | None, Option(metavar="COL", help="The column to explain; by default, any item.")
+    ] = None,
     out: Annotated[
         Path | None,
         Option(help="A .csv, .xlsx, .parquet or .json file; by default, CSV on standard output."),
@@ -49,6 +56,29 @@ def rules(
     non_redundant: Annotated[
         bool, Option("--non-redundant", help="Only rules that beat simpler ones.")
     ] = False,
+    baskets: Annotated[
+        bool,
+        Option("--baskets", help="FILE has one basket a line, or a column for each item."),
+    ] = False,
+    basket: Annotated[
+        list[str] | None,
+        Option(metavar="COL", help="In a long table, what a basket's rows share. Repeatable."),
+    ] = None,
+    item: Annotated[str | None, Option(metavar="COL", help="The column of baskets' items.")] = None,
+    antecedent: Annotated[
+        list[str] | None,
+        Option(metavar="ITEM", help="Allow only these on the left: an item, COL or COL=STATE."),
+    ] = None,
+    consequent: Annotated[
+        list[str] | None, Option(metavar="ITEM", help="Allow only these on the right.")
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, Option(metavar="ITEM", help="Allow these on neither side.")
+    ] = None,
+    itemsets: Annotated[
+        str | None,
+        Option(metavar="KIND", help="List the frequent, closed or maximal itemsets instead."),
+    ] = None,
     drop: Drop = None,
     keep: Keep = None,
     group: Group = None,
@@ -56,7 +86,7 @@ def rules(
     counts: Counts = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Mine the association rules that conclude with a class."""
+    """Mine the association rules of a table or of baskets."""
     from bnkit.data.observations import Observations
     from bnkit.report.outputs import rules_table
 
@@ -66,26 +96,45 @@ def rules(
     terminal.check_table_output(None if is_graph else out)
     require_not_input([out], [file])
     support, confidence = _threshold(min_support, "auto"), _threshold(min_confidence, 0.01)
+    amounts = Observations(weight, counts).amounts
+    are_baskets = bool(baskets or basket or item)
+    if are_baskets:
+        _refuse("Baskets", target=target, group=group, keep=keep, scheduler=scheduler)
+    if itemsets:
+        _refuse("Itemsets", target=target, group=group, antecedent=antecedent)
+        _refuse("Itemsets", consequent=consequent, min_confidence=min_confidence)
+        _refuse("Itemsets", significant=significant, non_redundant=non_redundant)
+        terminal.check_table_output(out)
+    options: dict[str, Any] = {"max_length": max_length, "exclude": exclude}
     with cluster(scheduler) as on_dask:
-        source, found = audited(
-            reading.scan(file, on_dask),
-            target,
-            keep,
-            drop,
-            group,
-            Observations(weight, counts).amounts,
-        )
+        data: Any
+        if are_baskets:
+            data = _baskets(reading, file, basket, item, amounts, drop or [])
+            amounts = data.weights
+        elif target is None:
+            data = reading.scan(file, on_dask)
+            dropped = set(map(data.column, drop or ()))
+            data = replace(data, names=[name for name in data.names if name not in dropped])
+            options["categorical"] = keep or ()
+        else:
+            data, found = audited(reading.scan(file, on_dask), target, keep, drop, group, amounts)
+            target, amounts, group = found.target, found.weight, found.group
+            options["columns"] = found.attributes
+        options["sample_weight" if weight else "counts"] = amounts
+        if itemsets:
+            options |= {"kind": itemsets} | ({"min_support": support} if min_support else {})
+            _write_itemsets(bnkit.mine_itemsets(data, **options), itemsets, out)
+            return
         mined = bnkit.mine_rules(
-            source,
-            found.target,
+            data,
+            target,
             min_support=support,
             min_confidence=confidence,
             min_lift=min_lift,
-            max_length=max_length,
-            columns=found.attributes,
-            sample_weight=weight and found.weight,
-            counts=None if weight else found.weight,
-            group=found.group or False,
+            antecedents=antecedent,
+            consequents=consequent,
+            group=group or False,
+            **options,
         )
     mined = mined.significant() if significant else mined
     mined = mined.non_redundant() if non_redundant else mined
@@ -95,9 +144,42 @@ def rules(
         terminal.write([rules_table(mined)], out)
     for label, row in mined.thresholds.iterrows():
         terminal.tell(
-            f"{label}: {row['rules']:,.0f} rules at support {row['min_support']:.3g} "
+            f"{label}: "
+            * (target is not None)
+            + f"{row['rules']:,.0f} rules at support {row['min_support']:.3g} "
             f"and confidence {row['min_confidence']:.3g}"
         )
+
+
+def _baskets(
+    reading: Reading,
+    file: Path,
+    basket: list[str] | None,
+    item: str | None,
+    weight: str | None,
+    drop: list[str],
+) -> "Baskets":
+    from bnkit.data.readers.options import ReadOptions
+    from bnkit.rules.basket_forms.files import from_file
+
+    codes = [typed.split("=", 1)[-1] for typed in reading.missing or ()]
+    options = replace(ReadOptions(**vars(reading)), missing=codes, text=reading.text or ())
+    found = from_file(file, options, basket, item, weight, drop)
+    terminal.tell(f"Read {str(found)[1:-1]}")
+    return found
+
+
+def _write_itemsets(table: "pd.DataFrame", kind: str, out: Path | None) -> None:
+    from bnkit.rules.ruleset import describe
+
+    terminal.write([table.assign(itemset=table["itemset"].map(describe))], out)
+    terminal.tell(f"{len(table):,} {kind} itemsets")
+
+
+def _refuse(what: str, **options: Any) -> None:
+    for name, value in options.items():
+        if value:
+            raise BnkitError(f"{what} take no --{name.replace('_', '-')}.")
 
 
 def _threshold(typed: list[str] | None, default: float | str) -> Any:

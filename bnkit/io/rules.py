@@ -47,7 +47,7 @@ def rules_graph(rules: RuleSet) -> Graph:
         "item_counts": catalogue.counts.tolist(),
         "search": dict(rules.search),
         "extra": list(rules.extra),
-    }
+    } | ({"rare_items": list(catalogue.rare)} if catalogue.rare else {})
     return Graph(tuple(nodes), tuple(edges), {"holds": "rules", "rules": description})
 
 
@@ -55,7 +55,8 @@ def rules_from(graph: Graph) -> RuleSet:
     saved = graph.data["rules"]
     variables = tuple(Variable.from_json(*entry) for entry in saved["variables"].items())
     counts = np.array(saved["item_counts"], float)
-    catalogue = Catalogue(variables, counts, float(saved["rows"]), saved["target"] is not None)
+    has_target, rare = saved["target"] is not None, list(map(str, saved.get("rare_items", ())))
+    catalogue = Catalogue(variables, counts, float(saved["rows"]), has_target, rare)
     numbers = {item_node(*item).id: number for number, item in enumerate(catalogue.items)}
     rules = {node.id: node.data for node in graph.nodes_of("rule")}
     causes: dict[str, list[int]] = {rule: [] for rule in rules}

@@ -1,19 +1,21 @@
 """Apriori, level by level. With a target, an itemset grows only if frequent with a class."""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from bnkit.data.dataset import Chunk
-from bnkit.errors import LimitError
+from bnkit.errors import BnkitError, LimitError
 from bnkit.kernels import itemsets
-from bnkit.kernels.compiler import Floats, Indices, Ints
-from bnkit.kernels.counting import empty_bitsets
+from bnkit.kernels.compiler import Flags, Floats, Indices, Ints
 from bnkit.kernels.itemsets import Found, Level
-from bnkit.rules.items import Transactions
+from bnkit.rules.available import known_covers
+from bnkit.rules.counting import BasketIndex, count_by_class
+from bnkit.rules.items import BasketItems, Itemized, Transactions
 
 MAX_RULES = 5_000_000  # and as many frequent itemsets
 _CANDIDATES_PER_RULE = 10
@@ -32,41 +34,78 @@ class Search:
     max_rules: int = MAX_RULES
     max_level: int | None = None  # stop, without an error, before a level of more candidates
 
+    def __post_init__(self) -> None:
+        longest = self.max_length
+        if longest is not None and (not isinstance(longest, Integral) or longest < 1):
+            raise BnkitError(f"max_length must be a whole number above 0, not {longest!r}.")
+
 
 class Apriori:
-    def __init__(self, data: Transactions, search: Search) -> None:
+    def __init__(self, data: Itemized, search: Search) -> None:
         self._data, self._search = data, search
         self._has_target, self._totals = data.catalogue.has_target, data.class_totals
         self._limits = np.array([search.support, search.confidence]) * (1 - _ROUNDING)
+        if self._has_target:
+            self._limits[0, ~data.sides.right[: len(self._totals)]] = np.inf
         self._min_lift = -1.0 if search.min_lift is None else search.min_lift * (1 + _ROUNDING)
         self._spent = {"rules": 0, "frequent itemsets": 0, "candidates": 0}
         self._found: list[Found] = []
+        self._wants_rules = True
         self.stopped_at: int | None = None  # the last length, if `max_level` cut the search short
 
     def run(self) -> Found:
         """Every rule that meets the thresholds, with antecedents padded by -1."""
-        causes = np.arange(len(self._totals) * self._has_target, len(self._data.by_class))
+        longest = self._search.max_length
+        for _ in self._levels(longest and longest + (not self._has_target)):
+            pass
+        return joined(self._found)
+
+    def itemsets(self, longest: int | None) -> list[Level]:
+        """The frequent sets of 1, 2, ... items, in data with no target."""
+        self._wants_rules = False
+        return list(self._levels(longest))
+
+    def _levels(self, longest: int | None) -> Iterator[Level]:
+        left, right = self._data.sides
+        causes = np.flatnonzero(left if self._has_target else left | right)
         candidates = _empty_level(len(causes), 1, len(self._totals))
         candidates.items[:, 0], candidates.subsets[:] = causes, 0
         nothing = _empty_level(1, 0, len(self._totals))
         nothing.best[:] = 0
         level = self._judged(candidates._replace(counts=self._data.by_class[causes]), nothing)
-        longest = (self._search.max_length or len(causes)) + (not self._has_target)
-        below = 1
-        while len(level.items) > 1 and level.items.shape[1] < longest:
-            logging.getLogger("bnkit").debug("Counting sets of %d items", level.items.shape[1] + 1)
-            level, below = (
-                self._next(level, below, level.items.shape[1] + 1 == longest),
-                len(level.items),
-            )
-        return joined(self._found)
+        yield level
+        self._singles, below = level.items[:, 0], 1
+        while len(level.items) > 1 and (length := level.items.shape[1]) != longest:
+            logging.getLogger("bnkit").debug("Counting sets of %d items", length + 1)
+            if length == 1 and isinstance(self._data, BasketItems):
+                longer = self._pairs(level)
+            else:
+                longer = self._next(level, below, length + 1 == longest)
+            if not self._has_target and (left & ~right).any():
+                longer = _leading_to(right, longer, len(level.items))
+            level, below = longer, len(level.items)
+            yield level
+
+    @cached_property
+    def _index(self) -> BasketIndex:
+        assert isinstance(self._data, BasketItems)
+        return BasketIndex(self._data, self._singles)
+
+    def _pairs(self, singles: Level) -> Level:
+        """Of many products most pairs are in no basket, so these are found without candidates."""
+        parts = []
+        for items, counts in self._index.pairs(self._limits[0, 0] * self._totals[0]):
+            subsets = np.searchsorted(self._singles, items[:, ::-1]).astype(np.int32)
+            batch = _empty_level(len(items), 2, 1)
+            batch = batch._replace(items=items, subsets=subsets, counts=counts[:, None])
+            parts.append(self._judged(batch, singles))
+        level = _stacked(parts)
+        return _take(level, np.lexsort(level.items.T[::-1]))
 
     def _next(self, level: Level, below: int, is_last: bool) -> Level:
         length, classes, most = level.items.shape[1], len(self._totals), self._search.max_level
         first_child = np.searchsorted(level.subsets[:, -1], np.arange(below + 1))
         frequent = np.flatnonzero(np.bincount(level.items.ravel()))
-        bitset_of = np.full(len(self._data.by_class), -1)
-        bitset_of[frequent] = np.arange(len(frequent))
         pairs = int((np.diff(first_child) ** 2).sum())
         room = min(pairs, most or _BATCH_COUNTS // classes) + len(frequent)
         batch, start, parts = _empty_level(room, length + 1, classes), 0, []
@@ -78,21 +117,25 @@ class Apriori:
                 return _take(batch, slice(0))
             self._spend("candidates", written, length + 1)
             candidates = _take(batch, slice(written))
-            count = partial(
-                count_by_class,
-                self._data.first_item,
-                bitset_of,
-                bitset_of[candidates.items].astype(np.int32),
-                classes,
-                self._has_target,
-            )
-            counts = self._data.rows.sum(count) if written else candidates.counts
+            counts = self._count(candidates.items, frequent) if written else candidates.counts
             parts.append(self._judged(candidates._replace(counts=counts), level, is_last))
-        return parts[0] if len(parts) == 1 else Level(*map(np.concatenate, zip(*parts)))
+        return _stacked(parts)
+
+    def _count(self, sets: Indices, frequent: Ints) -> Floats:
+        data = self._data
+        if not isinstance(data, Transactions):
+            return self._index.count(sets)
+        bitset_of = np.full(len(data.by_class), -1)
+        bitset_of[frequent] = np.arange(len(frequent))
+        bitsets, classes = bitset_of[sets].astype(np.int32), len(self._totals)
+        return data.rows.sum(
+            partial(count_by_class, data.first_item, bitset_of, bitsets, classes, self._has_target)
+        )
 
     def _judged(self, candidates: Level, below: Level, is_last: bool = False) -> Level:
         """Note the candidates' rules, and return those that may grow."""
         count, length = candidates.items.shape
+        found: Found | None
         if self._has_target:
             room = count * len(self._totals) + 1
             found = Found(
@@ -106,12 +149,15 @@ class Apriori:
         else:
             counts = candidates.counts[:, 0]
             is_frequent = (counts > 0) & (counts / self._totals[0] >= self._limits[0, 0])
-            level, found = self._any_consequent(
-                _take(candidates, np.flatnonzero(is_frequent)), below
-            )
-        self._spend("rules", len(found.counts), length)
+            if not (left := self._data.sides.left).all():  # a rule has one consequent
+                is_frequent &= np.count_nonzero(~left[candidates.items], axis=1) <= 1
+            level, found = _take(candidates, np.flatnonzero(is_frequent)), None
+            if self._wants_rules:
+                level, found = self._any_consequent(level, below)
         self._spend("frequent itemsets", len(level.items), length)
-        self._found.append(found)
+        if found is not None:
+            self._spend("rules", len(found.counts), length)
+            self._found.append(found)
         return level
 
     def _any_consequent(self, level: Level, below: Level) -> tuple[Level, Found]:
@@ -120,16 +166,20 @@ class Apriori:
         covers = (
             below.counts[level.subsets, 0] if length > 1 else np.full(level.items.shape, np.inf)
         )
+        others = np.nonzero(~np.eye(length, dtype=bool))[1].reshape(length, length - 1)
+        if length > 1 and isinstance(self._data, Transactions):
+            covers = known_covers(self._data, level.items, covers)
         confidence, simpler = level.counts / covers, np.zeros(covers.shape)
-        others = np.array([np.delete(np.arange(length), slot) for slot in range(length)])
         for slot in range(length):
             simpler[:, others[slot]] = np.maximum(
                 simpler[:, others[slot]], below.best[level.subsets[:, slot], : length - 1]
             )
         lift = level.counts * catalogue.total / (covers * catalogue.counts[level.items])
-        rule = np.nonzero(
-            (confidence >= self._limits[1, 0]) & (lift > self._min_lift) & (length > 1)
-        )
+        is_rule = (confidence >= self._limits[1, 0]) & (lift > self._min_lift) & (length > 1)
+        left, right = self._data.sides
+        if not (left & right).all():
+            is_rule &= right[level.items] & left[level.items][:, others].all(axis=2)
+        rule = np.nonzero(is_rule)
         antecedents = level.items[rule[0][:, None], others[rule[1]]]
         found = Found(
             antecedents, level.items[rule], level.counts[rule[0], 0], covers[rule], simpler[rule]
@@ -140,38 +190,22 @@ class Apriori:
         self._spent[what] += amount
         budget = self._search.max_rules * (_CANDIDATES_PER_RULE if what == "candidates" else 1)
         if self._spent[what] > budget:
+            limit = "max_rules" if self._wants_rules else "max_itemsets"
             raise LimitError(
                 f"The search passed its budget of {budget:,} {what} at sets of {length} items; "
-                "raise min_support, set a lower max_length, use fewer columns, or raise max_rules."
+                f"raise min_support, set a lower max_length, use fewer items, or raise {limit}."
             )
 
 
-def count_by_class(
-    first_item: Ints,
-    bitset_of: Ints,
-    bitsets: Indices,
-    classes: int,
-    has_target: bool,
-    chunk: Chunk,
-) -> Floats:
-    """(itemsets, classes). Rows are sorted by class, so that one pass counts every class."""
-    labels = chunk.codes[0] if has_target else np.zeros(chunk.codes.shape[1], np.int16)
-    sizes = np.roll(np.bincount(labels + 1, minlength=classes + 1), -1)  # unknown classes go last
-    bounds = np.append(0, np.cumsum(-(-sizes // 512) * 8))
-    places = np.empty(len(labels), np.int64)
-    padding = np.repeat(64 * bounds[:-1] - (sizes.cumsum() - sizes), sizes)
-    places[np.argsort(labels.view(np.uint16), kind="stable")] = np.arange(len(labels)) + padding
-    bits = empty_bitsets(bitset_of.max() + 2, bounds[-1])
-    bits[:] = 0
-    itemsets.pack_items(chunk.codes, first_item, bitset_of, places, bits)
-    weights = np.zeros(0 if chunk.weights is None else 64 * bounds[-1])
-    if chunk.weights is not None:
-        weights[places] = chunk.weights
-    counts = np.empty((len(bitsets), classes))
-    itemsets.count_itemsets(
-        bits, bounds, weights, bitsets, empty_bitsets(bitsets.shape[1], bounds[-1]), counts
-    )
-    return counts
+def _leading_to(is_consequent: Flags, level: Level, below: int) -> Level:
+    """The sets that hold a consequent, or may be frequent with one since all their subsets are."""
+    is_inside, is_cause = is_consequent[level.items], np.zeros(below, bool)
+    is_cause[level.subsets[is_inside]] = True
+    return _take(level, np.flatnonzero(is_inside.any(axis=1) | is_cause[level.subsets].all(axis=1)))
+
+
+def _stacked(parts: list[Level]) -> Level:
+    return parts[0] if len(parts) == 1 else Level(*map(np.concatenate, zip(*parts)))
 
 
 def _empty_level(count: int, length: int, classes: int) -> Level:

@@ -12,7 +12,8 @@ from bnkit.kernels import itemsets
 from bnkit.kernels.compiler import Bits, Floats, Indices, Ints
 from bnkit.kernels.counting import empty_bitsets
 from bnkit.kernels.itemsets import Found
-from bnkit.rules.items import Transactions
+from bnkit.rules.counting import BasketIndex
+from bnkit.rules.items import BasketItems, Itemized, Transactions
 from bnkit.rules.measures import Measures
 from bnkit.threads import in_parallel
 
@@ -21,31 +22,53 @@ _BYTES_PER_ROW, _BYTES_PER_CELL = 64, 4
 _RULES_AT_ONCE = 256
 
 
-def design_effects(found: Found, data: Transactions) -> Floats:
+def design_effects(found: Found, data: Itemized) -> Floats:
     """For each rule, the number of its rows that are worth one independent row.
 
     This is Kish's design effect for groups that share their outcome: the larger of that for
-    either cell of the antecedent, and for the odds ratio of the whole 2 x 2 table. A group may
-    span pieces, so the groups are dealt into shares that fit in memory, and each takes a pass.
+    either cell of the antecedent, and for the odds ratio of the whole 2 x 2 table.
     """
     if not len(found.counts):
         return np.empty(0)
-    size = data.rows.length * (_BYTES_PER_ROW + _BYTES_PER_CELL * len(data.first_item))
-    shares = 1 + size // SHARE_BYTES
-    summing = partial(
-        _squares, found, data.first_item, len(data.by_class), data.catalogue.has_target
-    )
-    squares = total(
-        data.rows.chunks.summed(partial(_share, share, shares)).sum(summing)
-        for share in range(shares)
-    )
-    cells = Measures.of(found, data.catalogue).cells
+    if isinstance(data, BasketItems):
+        squares = _basket_squares(data, found)
+    else:
+        squares = _table_squares(data, found)
+    measures = Measures.of(found, data.catalogue)
+    cells = replace(measures, total=data.catalogue.known[found.consequents]).cells
     # The antecedent's two cells come first. An empty one, but for rounding, adds nothing.
     is_filled = (squares > 0) & (cells > 1e-13 * data.catalogue.total)
     inverses = np.divide(1, cells, out=np.zeros_like(cells), where=is_filled)
     by_cell = squares * inverses
     of_odds_ratio = (by_cell * inverses).sum(axis=0) / inverses.sum(axis=0)
     return np.asarray(np.max([by_cell[0], by_cell[1], of_odds_ratio], axis=0))
+
+
+def _table_squares(data: Transactions, found: Found) -> Floats:
+    """(4, rules): for each cell of a rule's table, the sum of its groups' squared weights.
+
+    A group may span pieces, so the groups are dealt into shares that fit in memory, and each takes
+    a pass.
+    """
+    size = data.rows.length * (_BYTES_PER_ROW + _BYTES_PER_CELL * len(data.first_item))
+    shares = 1 + size // SHARE_BYTES
+    summing = partial(_squares, found, data.first_item, data.catalogue.column_of)
+    return total(
+        data.rows.chunks.summed(partial(_share, share, shares)).sum(summing)
+        for share in range(shares)
+    )
+
+
+def _basket_squares(data: BasketItems, found: Found) -> Floats:
+    """Each basket is a group of its own."""
+    squares, effects = np.asarray(data.weights) ** 2, found.consequents[:, None]
+    causes = np.where(found.antecedents < 0, found.antecedents[:, :1], found.antecedents)
+    index = BasketIndex(replace(data, weights=squares), np.union1d(causes, effects))
+    count, cover, base = (
+        index.count(np.hstack(sides))[:, 0]
+        for sides in ((causes, effects), (causes, causes[:, :1]), (effects, effects))
+    )
+    return Measures(count, cover, base, squares.sum()).cells
 
 
 def _share(share: int, shares: int, chunk: Chunk) -> list[Chunk]:
@@ -58,24 +81,15 @@ def _share(share: int, shares: int, chunk: Chunk) -> list[Chunk]:
     ]
 
 
-def _squares(
-    found: Found,
-    first_item: Ints,
-    items: int,
-    has_target: bool,
-    parts: Sequence[Chunk],
-) -> Floats:
-    """(4, rules): for each cell of a rule's table, the sum of its groups' squared weights."""
+def _squares(found: Found, first_item: Ints, column_of: Ints, parts: Sequence[Chunk]) -> Floats:
     rows = Chunk.joined(parts)
     codes, weights, ids = rows.codes, rows.amounts, np.asarray(rows.groups)
-    if has_target:
-        weights = weights * (codes[0] >= 0)
     order = np.argsort(ids)
     ids, weights = ids[order], weights[order]
     groups = np.cumsum((ids == 0) | (ids != np.roll(ids, 1)))
 
     used = np.union1d(found.antecedents[found.antecedents >= 0], found.consequents)
-    bitset_of = np.full(items + 1, -1)
+    bitset_of = np.full(len(column_of) + 1, -1)
     bitset_of[used] = np.arange(len(used))
     bits = empty_bitsets(len(used) + 1, -(-len(groups) // 64))
     bits[:] = 0
@@ -89,7 +103,8 @@ def _squares(
             bits[bitset_of[consequent]].view(np.uint8), count=len(groups), bitorder="little"
         )
         antecedents = bitset_of[found.antecedents[own]].astype(np.int32)
-        squares[:, own] = _for_one_consequent(bits, antecedents, weights * has_it, weights, groups)
+        known = weights * (codes[column_of[consequent], order] >= 0)
+        squares[:, own] = _for_one_consequent(bits, antecedents, known * has_it, known, groups)
     return squares
 
 

@@ -1,26 +1,43 @@
 """Tables and baskets as rows of items."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
-from bnkit.data.dataset import Chunk, Dataset
+from bnkit.data.dataset import Dataset
 from bnkit.data.encoding import EncodingOptions
 from bnkit.data.observations import Observations
-from bnkit.data.partitions import InMemory
 from bnkit.data.source import Source, row_weights
 from bnkit.data.variable import Variable
-from bnkit.errors import BnkitError, BnkitTypeError, LimitError
-from bnkit.kernels.compiler import Floats, Ints
+from bnkit.errors import BnkitError
+from bnkit.kernels.baskets import Ragged
+from bnkit.kernels.compiler import Flags, Floats, Indices, Ints
 from bnkit.kernels.layout import TableLayout
-from bnkit.labels import Label, one_or_many, plain
-
-MAX_BASKET_ITEMS = 32_767
+from bnkit.labels import Label, Lookup, one_or_many
+from bnkit.rules.baskets import Baskets, renumbered
 
 Item = tuple[str, Label]
+
+
+class BasketItem(tuple[str, bool]):
+    """The pair (name, True), which prints as its name."""
+
+    __slots__ = ()
+    __next__ = None  # pandas spells out the parts of a tuple, unless it has this attribute
+
+    def __repr__(self) -> str:
+        return self[0]
+
+
+class Sides(NamedTuple):
+    """By item, whether it may be in an antecedent, and whether it may be a consequent."""
+
+    left: Flags
+    right: Flags
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,19 +48,79 @@ class Catalogue:
     counts: Floats  # by item
     total: float  # N: the rows whose target is known
     has_target: bool
+    rare: Sequence[str] = ()  # the items of baskets that are too rare for a rule have no number
+
+    @cached_property
+    def holds_baskets(self) -> bool:
+        return all(len(own.states) == 1 and own.states[0] is True for own in self.variables)
 
     @cached_property
     def items(self) -> list[Item]:
-        return [(variable.name, state) for variable in self.variables for state in variable.states]
+        pairs = [(own.name, state) for own in self.variables for state in own.states]
+        return [BasketItem((name, True)) for name, _ in pairs] if self.holds_baskets else pairs
 
     @cached_property
     def column_of(self) -> Ints:
         sizes = [len(variable.states) for variable in self.variables]
         return np.repeat(np.arange(len(sizes)), sizes)
 
+    @cached_property
+    def known(self) -> Floats:
+        """By item, the rows that have no gap in its column."""
+        if self.holds_baskets:
+            return np.full(len(self.counts), self.total)
+        return np.asarray(np.bincount(self.column_of, self.counts), float)[self.column_of]
+
+    @cached_property
+    def sides(self) -> Sides:
+        """Where each item may appear, unless the user says otherwise."""
+        is_class = (self.column_of == 0) & self.has_target
+        return Sides(~is_class, is_class | (not self.has_target))
+
+    @cached_property
+    def lookup(self) -> Lookup:
+        return Lookup([*(variable.name for variable in self.variables), *self.rare])
+
+    def find(self, typed: Any) -> Ints:
+        """The items that a name, a (column, state) pair or the text "column=state" stands for."""
+        if isinstance(typed, str) and "=" in typed and self.lookup.find(typed) is None:
+            typed = tuple(part.strip() for part in typed.split("=", 1))
+        name, *state = typed if isinstance(typed, tuple) and len(typed) == 2 else [typed]
+        column = self.lookup.require(name, "item" if self.holds_baskets else "column")
+        own = np.arange(*np.searchsorted(self.column_of, [column, column + 1]))
+        return own[[self.variables[column].code(*state)]] if state and len(own) else own
+
+    def tuples(self, sets: Indices) -> NDArray[np.object_]:
+        """Each row of item numbers as a tuple of items."""
+        items = np.fromiter(self.items, object, len(self.items))
+        return np.fromiter(zip(*items[sets.T].tolist()), object, len(sets))
+
+
+class _Counted:
+    """What a search needs to know of a table's rows, or of baskets."""
+
+    catalogue: Catalogue
+    by_class: Floats
+    is_clustered: bool
+    appearance: Sides | None
+
+    @property
+    def sides(self) -> Sides:
+        return self.appearance or self.catalogue.sides
+
+    @property
+    def gappy_columns(self) -> list[int]:
+        return []
+
+    @property
+    def class_totals(self) -> Floats:
+        if self.catalogue.has_target:
+            return self.catalogue.counts[: self.by_class.shape[1]]
+        return np.array([self.catalogue.total])
+
 
 @dataclass(frozen=True, eq=False)
-class Transactions:
+class Transactions(_Counted):
     """Code s in column j of the rows is item first_item[j] + s. A target is column 0."""
 
     catalogue: Catalogue
@@ -51,18 +128,13 @@ class Transactions:
     first_item: Ints
     by_class: Floats  # (items, classes) counts; with no target there is one class
     is_clustered: bool = False  # rows have groups, or weights that are not counts
+    appearance: Sides | None = None
 
     @cached_property
     def gappy_columns(self) -> list[int]:
         """Those besides the target that have gaps."""
-        gappy = np.flatnonzero(self.rows.has_gaps).tolist() if self.catalogue.has_target else []
-        return [column for column in gappy if column > 0]
-
-    @property
-    def class_totals(self) -> Floats:
-        if self.catalogue.has_target:
-            return self.catalogue.counts[: self.by_class.shape[1]]
-        return np.array([self.catalogue.total])
+        gappy = np.flatnonzero(self.rows.has_gaps).tolist()
+        return [column for column in gappy if column >= self.catalogue.has_target]
 
     @classmethod
     def of_rows(cls, rows: Dataset, has_target: bool, is_clustered: bool) -> Self:
@@ -75,44 +147,41 @@ class Transactions:
         catalogue = Catalogue(rows.variables, by_class.sum(axis=1), total, has_target)
         return cls(catalogue, rows, rows.sizes.cumsum() - rows.sizes, by_class, is_clustered)
 
+
+@dataclass(frozen=True, eq=False)
+class BasketItems(_Counted):
+    """An item is a variable whose one state is True. What a basket lacks is absent, not a gap."""
+
+    catalogue: Catalogue
+    contents: Ragged
+    weights: Floats | None
+    holders: Ints  # by item, the number of baskets that hold it
+    by_class: Floats
+    is_clustered: bool
+    appearance: Sides | None = None
+
     @classmethod
-    def of_baskets(cls, baskets: Iterable[Iterable[Any]], observations: Observations) -> Self:
-        """Column j holds each basket's jth item. An item is a variable whose one state is True."""
-        numbers: dict[Any, int] = {}
-        contents = []
-        for basket in baskets:
-            if isinstance(basket, str) or not isinstance(basket, Iterable):
-                raise BnkitTypeError(f"A basket is a list or set of items, not {basket!r}.")
-            contents.append({numbers.setdefault(item, len(numbers)) for item in basket})
-        labels = [str(plain(item)) for item in numbers]
-        names, ranks = np.unique(np.array(labels, object), return_inverse=True)
-        if not numbers:
-            raise BnkitError("The baskets hold no items.")
-        if len(names) < len(labels):
-            raise BnkitError("Two different items are spelled alike, such as 1 and '1'.")
-        if len(names) > MAX_BASKET_ITEMS:
-            raise LimitError(
-                f"The baskets hold {len(names):,} items, and the limit is {MAX_BASKET_ITEMS:,}."
-            )
-        lengths = np.array([len(basket) for basket in contents])
-        items = ranks[np.fromiter((item for basket in contents for item in basket), np.intp)]
-        slots = np.full((len(contents), lengths.max()), -1, np.int16)
-        slots[np.arange(lengths.max()) < lengths[:, None]] = items
+    def of(
+        cls, baskets: Baskets, observations: Observations, fewest: Callable[[float], float]
+    ) -> Self:
+        """Items that weigh less than `fewest` of the total weight keep only their names."""
         amounts = observations.amounts
-        weights = None if amounts is None else row_weights(amounts, len(contents))
-        counts = np.bincount(items, None if weights is None else weights.repeat(lengths)).astype(
-            float
-        )
-        rows = Dataset((), InMemory([Chunk(list(slots.T.copy()), weights)]))
-        variables = tuple(Variable(name, (True,)) for name in names)
-        catalogue = Catalogue(variables, counts, rows.weight, has_target=False)
-        return cls(
-            catalogue,
-            rows,
-            np.zeros(lengths.max(), np.int64),
-            counts[:, None],
-            observations.are_clustered,
-        )
+        weights = baskets.weights if amounts is None else row_weights(amounts, len(baskets))
+        holders = baskets.counts()
+        counts = holders if weights is None else baskets.counts(weights)
+        total = float(len(baskets) if weights is None else weights.sum())
+        if not counts.any():
+            raise BnkitError("Every basket that holds an item has the weight 0.")
+        is_kept = counts >= min(fewest(total) * (1 - 1e-9), counts.max())
+        variables = tuple(Variable(own, (True,)) for own in baskets.names.filter(is_kept).tolist())
+        rare = baskets.names.filter(~is_kept).tolist()
+        catalogue = Catalogue(variables, counts[is_kept], total, False, rare)
+        contents = renumbered(baskets.contents, np.where(is_kept, is_kept.cumsum() - 1, -1))
+        by_class, sizes = catalogue.counts[:, None], holders[is_kept].astype(np.int64)
+        return cls(catalogue, contents, weights, sizes, by_class, observations.are_clustered)
+
+
+Itemized = Transactions | BasketItems
 
 
 def read_transactions(

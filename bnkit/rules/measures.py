@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import NormalDist
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from bnkit.kernels.compiler import Floats
 from bnkit.kernels.fisher import upper_tails
 from bnkit.kernels.itemsets import Found
-from bnkit.rules.items import Catalogue
+from bnkit.rules.items import Catalogue, Sides
 
 _SURE = 0.999  # stricter than the intervals shown, since the top of many rules is lucky
 _FEW_CASES = 2.5  # with fewer, Wilson's lower bound is too high
@@ -103,16 +103,26 @@ def wilson_interval(share: Floats, rows: Floats, level: float = 0.95) -> tuple[F
     return low, np.clip(centre + half, share, 1)
 
 
-def search_space(catalogue: Catalogue, min_support: float, longest: int) -> list[float]:
+def search_space(
+    catalogue: Catalogue, sides: Sides, min_support: float, longest: int
+) -> list[float]:
     """How many rules of 1, 2, ... `longest` items the search could have found, for any labels.
 
     That is far more than it counted, since what it passed over was judged on the same data.
     """
     is_common = catalogue.counts / catalogue.total >= min_support * (1 - 1e-9)
-    items = np.bincount(catalogue.column_of, is_common)[int(catalogue.has_target) :]
-    itemsets = np.eye(1, longest + 2)[0]
-    for count in items:
-        itemsets[1:] += count * itemsets[:-1]
+    left, right = (np.bincount(catalogue.column_of, is_common & side) for side in sides)
     if catalogue.has_target:
-        return list((itemsets[1:-1] * len(catalogue.variables[0].states)).tolist())
-    return list((itemsets * np.arange(longest + 2))[2:].tolist())
+        right[0] = sides.right.sum()
+
+    def extended(ways: Floats, choices: Any) -> Floats:
+        """Entry j counts the ways to choose among the first j columns; now with one more item."""
+        return np.append(0, np.cumsum(ways[:-1] * choices))
+
+    antecedents = np.ones(len(left) + 1)
+    rules, tries = extended(antecedents, right), []
+    for _ in range(longest):
+        antecedents = extended(antecedents, left)
+        rules = extended(rules, left) + extended(antecedents, right)
+        tries.append(float(rules[-1]))
+    return tries

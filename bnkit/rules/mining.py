@@ -1,16 +1,15 @@
 """From rows of items to a RuleSet."""
 
 from dataclasses import replace
-from numbers import Integral
 
 import numpy as np
 
-from bnkit.errors import BnkitError, notify
+from bnkit.errors import notify
 from bnkit.kernels.itemsets import Found
 from bnkit.rules.apriori import MAX_RULES, Apriori, Search, joined
 from bnkit.rules.available import available_cases
 from bnkit.rules.grouping import design_effects
-from bnkit.rules.items import Transactions
+from bnkit.rules.items import Itemized
 from bnkit.rules.measures import search_space
 from bnkit.rules.ruleset import RuleSet
 from bnkit.rules.thresholds import AUTO_LEVEL, Threshold, by_class, settled
@@ -19,7 +18,7 @@ _ROUNDING = 1e-13
 
 
 def search_rules(
-    data: Transactions,
+    data: Itemized,
     min_support: Threshold = "auto",
     min_confidence: Threshold = 0.01,
     min_lift: float | None = 1.0,
@@ -27,8 +26,6 @@ def search_rules(
     max_rules: int = MAX_RULES,
 ) -> RuleSet:
     """The arguments are those of `mine_rules`."""
-    if max_length is not None and (not isinstance(max_length, Integral) or max_length < 1):
-        raise BnkitError(f"max_length must be a whole number above 0, not {max_length!r}.")
     support = by_class(min_support, "auto", data, "min_support")
     confidence = by_class(min_confidence, 0.01, data, "min_confidence")
     # With gaps, a rule's lift is known only once the rows that have its columns are counted.
@@ -45,7 +42,7 @@ def search_rules(
             "set max_length or min_support to go further."
         )
     least_support = search.support.min()
-    if pilot is not None and catalogue.has_target:
+    if pilot is not None:
         rare = _rare_but_sure(pilot, data, search)
         least_support = min(least_support, rare.counts.min(initial=np.inf) / catalogue.total)
         found = joined([found, rare])
@@ -65,21 +62,21 @@ def search_rules(
     return with_design_effects(rules, data)
 
 
-def rules_of(found: Found, data: Transactions, least_support: float) -> RuleSet:
+def rules_of(found: Found, data: Itemized, least_support: float) -> RuleSet:
     """Found rules with what their tests need: the tries, and the rows to compare each with."""
     longest = found.antecedents.shape[1]
-    record = {"hypotheses": search_space(data.catalogue, least_support, longest)}
+    record = {"hypotheses": search_space(data.catalogue, data.sides, least_support, longest)}
     available = available_cases(found, data)
     return RuleSet(data.catalogue, found, record | ({"available": available} if available else {}))
 
 
-def with_design_effects(rules: RuleSet, data: Transactions) -> RuleSet:
+def with_design_effects(rules: RuleSet, data: Itemized) -> RuleSet:
     if not data.is_clustered:
         return rules
     return replace(rules, extra={"design_effect": design_effects(rules.found, data)})
 
 
-def _rare_but_sure(pilot: Found, data: Transactions, search: Search) -> Found:
+def _rare_but_sure(pilot: Found, data: Itemized, search: Search) -> Found:
     """The pilot's rules that an automatic support would lose, though they beat chance and are
     surely better than any simpler rule."""
     total, labels = data.catalogue.total, pilot.consequents

@@ -12,10 +12,9 @@ from numpy.typing import NDArray
 from bnkit.graph.model import Drawable, Graph
 from bnkit.kernels.compiler import Floats, Ints
 from bnkit.kernels.itemsets import Found
-from bnkit.labels import Lookup
 from bnkit.rules.available import class_counts
 from bnkit.rules.item_graphs import item_graph
-from bnkit.rules.items import Catalogue, Item
+from bnkit.rules.items import BasketItem, Catalogue, Item
 from bnkit.rules.measures import Measures
 
 _VARIED = 200  # the strongest rules of a consequent, among which `top` seeks variety
@@ -37,7 +36,9 @@ class Rule(NamedTuple):
 
 
 def describe(items: Any) -> str:
-    return " & ".join(f"{name} = {state}" for name, state in items)
+    return " & ".join(
+        item[0] if isinstance(item, BasketItem) else f"{item[0]} = {item[1]}" for item in items
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -89,17 +90,12 @@ class RuleSet(Drawable):
         return self.take(np.flatnonzero((gain > min_improvement + 1e-13) | (self.lengths == 1)))
 
     def for_class(self, label: Any) -> Self:
-        """The rules that conclude with this class or, with no target, this (column, value)."""
-        if self.catalogue.has_target:
-            item = self.catalogue.variables[0].code(label)
-        else:
-            name, state = label if isinstance(label, tuple) else (label, True)
-            variables = self.catalogue.variables
-            column = Lookup([variable.name for variable in variables]).require(name, "column")
-            item = int(np.searchsorted(self.catalogue.column_of, column)) + variables[column].code(
-                state
-            )
-        return self.take(np.flatnonzero(self.found.consequents == item))
+        """The rules that conclude with this class, basket's item, or (column, value)."""
+        catalogue = self.catalogue
+        if catalogue.has_target:
+            label = (catalogue.variables[0].name, label)
+        own = catalogue.find(label if isinstance(label, tuple) else (label, True))
+        return self.take(np.flatnonzero(np.isin(self.found.consequents, own)))
 
     def top(self, n: int = 5) -> Self:
         """The `n` best rules for each consequent, rarest consequent first. See `ranks`."""
@@ -114,13 +110,11 @@ class RuleSet(Drawable):
     def to_frame(self) -> pd.DataFrame:
         """A row for each rule: by consequent, the rarest first, and then by lift."""
         rules = self.take(self.order)
-        items = np.empty(len(self.catalogue.items), object)
-        items[:] = self.catalogue.items
+        items = np.fromiter(self.catalogue.items, object)
         antecedents = np.empty(len(rules), object)
         for length in np.unique(rules.lengths):
             rows = np.flatnonzero(rules.lengths == length)
-            slots = items[rules.found.antecedents[rows, :length].T].tolist()
-            antecedents[rows] = np.fromiter(zip(*slots), object, len(rows))
+            antecedents[rows] = self.catalogue.tuples(rules.found.antecedents[rows, :length])
         columns: dict[str, Any] = rules.measures.columns()
         for name in ("count", "antecedent_count"):
             if not (columns[name] % 1).any():
@@ -158,12 +152,15 @@ class RuleSet(Drawable):
         measures = Measures.of(self.found, self.catalogue, self.extra.get("design_effect", 1.0))
         if (counts := self.compared_counts) is None:
             return measures
-        base = counts[np.arange(len(self)), self.found.consequents]
+        base = counts[np.arange(len(self)), self.found.consequents * self.catalogue.has_target]
         return replace(measures, base=base, total=counts.sum(axis=1), all_rows=self.catalogue.total)
 
     @cached_property
     def compared_counts(self) -> Floats | None:
-        """(rules, classes): the rows that have each rule's columns, unless all rows have them."""
+        """(rules, classes): the rows that have each rule's columns, unless all rows have them.
+
+        With no target, the classes are the consequent and the other states of its column.
+        """
         available = self.search.get("available")
         return class_counts(self.found, self.catalogue, available) if available else None
 

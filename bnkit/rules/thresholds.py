@@ -12,7 +12,7 @@ from bnkit.errors import BnkitError
 from bnkit.kernels.compiler import Floats
 from bnkit.kernels.itemsets import Found
 from bnkit.rules.apriori import Apriori, Search, joined
-from bnkit.rules.items import Transactions
+from bnkit.rules.items import BasketItems, Itemized
 
 Threshold = float | str | Mapping[Any, float | str]
 Curve = list[dict[str, Any]]
@@ -21,10 +21,11 @@ AUTO_LEVEL = 500_000  # candidates of one length, beyond which an automatic sear
 _LOWEST_SHARE, _FEWEST_ROWS = 0.01, 5  # of its class, that an automatic support asks for
 _FEWEST_RULES = 30  # short ones; so few need no thinning
 _CURVE_LENGTH, _PILOT_LENGTH, _STEPS = 2, 3, 21
+_FALL = 3  # by which the lowest support of baskets is divided, while it leaves too few rules
 _PILOT_LEVEL = 1_000_000  # candidates
 
 
-def by_class(threshold: Threshold, default: float | str, data: Transactions, name: str) -> Floats:
+def by_class(threshold: Threshold, default: float | str, data: Itemized, name: str) -> Floats:
     """A number for each class, or NaN for "auto". A class that a mapping omits gets the default."""
     values: list[Any] = [threshold] * len(data.class_totals)
     if isinstance(threshold, Mapping) and data.catalogue.has_target:
@@ -40,18 +41,18 @@ def by_class(threshold: Threshold, default: float | str, data: Transactions, nam
     return np.array([np.nan if value == "auto" else value for value in values], float)
 
 
-def settled(search: Search, data: Transactions) -> tuple[Search, Curve, Found | None]:
+def settled(search: Search, data: Itemized) -> tuple[Search, Curve, Found | None]:
     """Fill in the automatic thresholds, from a pilot search for short rules.
 
     Each is at the elbow of the count of a class's rules against the threshold. Support is tried on
     a logarithmic scale of the class's own rows, so a rare class is treated like a common one.
-    The pilot's rules are returned too.
+    With a target, the pilot's rules are returned too.
     """
     support, confidence = search.support.copy(), search.confidence.copy()
     if not np.isnan([support, confidence]).any():
         return search, [], None
     sizes, total = data.class_totals, data.catalogue.total
-    lowest = np.maximum(_LOWEST_SHARE * sizes, np.minimum(_FEWEST_ROWS, sizes / 10))
+    lowest = np.maximum(_LOWEST_SHARE * sizes, _fewest_rows(sizes))
     pilot = replace(
         search,
         support=np.where(np.isnan(support), lowest / total, support),
@@ -62,8 +63,13 @@ def settled(search: Search, data: Transactions) -> tuple[Search, Curve, Found | 
     if not data.catalogue.has_target:
         pilot = replace(pilot, max_length=min(pilot.max_length or 1, _CURVE_LENGTH))
     found = Apriori(data, pilot).run()
+    # Among thousands of products, the commonest pairs may be far under the usual lowest share.
+    may_fall = isinstance(data, BasketItems) and np.isnan(support[0])
+    while may_fall and len(found.counts) < _FEWEST_RULES and lowest > _fewest_rows(sizes):
+        lowest = np.maximum(lowest / _FALL, _fewest_rows(sizes))
+        found = Apriori(data, replace(pilot, support=lowest / total)).run()
     lengths = np.count_nonzero(found.antecedents >= 0, axis=1)
-    rates = data.catalogue.counts[found.consequents] / total
+    rates = data.catalogue.counts[found.consequents] / data.catalogue.known[found.consequents]
     is_plotted = lengths <= _CURVE_LENGTH
     if data.gappy_columns:  # the search could not judge their lift
         is_plotted &= found.counts > rates * found.covers
@@ -88,8 +94,21 @@ def settled(search: Search, data: Transactions) -> tuple[Search, Curve, Found | 
             shares = (counts / covers)[counts / total >= support[label]]
             ladder = np.linspace(shares.min(initial=1), shares.max(initial=0), _STEPS)
             confidence[label] = knee(label, "confidence", shares, ladder) if len(shares) else 0
+    chosen = replace(search, support=np.nan_to_num(support), confidence=np.nan_to_num(confidence))
+    if not data.catalogue.has_target:
+        return chosen, curve, None
     fewest = np.where(np.isnan(search.support), np.minimum(_FEWEST_ROWS, lowest) / total, support)
     singles = Apriori(data, replace(pilot, support=fewest, max_length=1)).run()
     longer = Found._make(column[lengths > 1] for column in found)
-    search = replace(search, support=np.nan_to_num(support), confidence=np.nan_to_num(confidence))
-    return search, curve, joined([singles, longer])
+    return chosen, curve, joined([singles, longer])
+
+
+def least_count(min_support: Threshold, rows: float) -> float:
+    """With no target, the count below which an item can be in no rule."""
+    if isinstance(min_support, Real):
+        return float(min_support) * rows
+    return float(_fewest_rows(rows))
+
+
+def _fewest_rows(rows: Any) -> Any:
+    return np.minimum(_FEWEST_ROWS, rows / 10)

@@ -39,12 +39,14 @@ def test_rules_equal_naive_apriori_with_equal_counts(seed, target, is_weighted, 
     rules = bnkit.mine_rules(table, target, sample_weight=weights, **options)
     expected = naive_rules(table, target, weights=weights, **options)
     assert counted(rules) == expected
+    # With gaps, a simpler rule may be the more confident and yet have too low a lift.
+    simpler = naive_rules(table, target, weights=weights, **options | {"min_lift": None})
 
     def is_redundant(antecedent, consequent):
         count, cover = expected[antecedent, consequent]
         return any(
             a < antecedent and c == consequent and n * cover >= count * m
-            for (a, c), (n, m) in expected.items()
+            for (a, c), (n, m) in simpler.items()
         )
 
     assert set(counted(rules.non_redundant())) == {
@@ -70,7 +72,9 @@ def test_more_classes_than_bits_in_a_word():
 @given(st.lists(st.sets(st.sampled_from("abcde"), min_size=1), min_size=1, max_size=20), options)
 def test_baskets_are_tables_of_ticks(baskets, options):
     ticks = pd.DataFrame([dict.fromkeys(basket, True) for basket in baskets])
-    assert counted(bnkit.mine_rules(baskets, **options)) == naive_rules(ticks, None, **options)
+    assert counted(bnkit.mine_rules(baskets, **options)) == naive_rules(
+        ticks, None, gaps=False, **options
+    )
 
 
 @pytest.mark.parametrize("options", [{}, {"min_support": 0.375, "min_confidence": 0.75}])
