@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnkit.kernels.compiler import Bits, Floats, Indices, Ints, kernel
+from bnkit.kernels.compiler import Bits, Floats, Indices, Ints, inlined, kernel
 from bnkit.kernels.itemsets import count_itemsets
 
 
@@ -13,15 +13,21 @@ class Ragged(NamedTuple):
     entries: Indices
 
 
+@inlined
+def _at(index: int) -> int:
+    """An index that numba need not test for counting from the end."""
+    return np.uint64(index)  # type: ignore[return-value]
+
+
 @kernel
 def renumber(rows: Ragged, number_of: Indices, last_row: Ints, out: Ragged) -> None:
     """Write each row's new numbers once, leaving out -1. `last_row` starts as -1 for each."""
     written = out.starts[0] = 0
     for row in range(rows.starts.size - 1):
-        for at in range(rows.starts[row], rows.starts[row + 1]):
+        for at in range(_at(rows.starts[row]), _at(rows.starts[row + 1])):
             number = number_of[rows.entries[at]]
-            if number >= 0 and last_row[number] != row:
-                last_row[number], out.entries[written] = row, number
+            if number >= 0 and last_row[_at(number)] != row:
+                last_row[_at(number)], out.entries[_at(written)] = row, number
                 written += 1
         out.starts[row + 1] = written
 
@@ -30,9 +36,9 @@ def renumber(rows: Ragged, number_of: Indices, last_row: Ints, out: Ragged) -> N
 def transpose(rows: Ragged, cursors: Ints, out: Indices) -> None:
     """List the rows that hold each entry, in order. `cursors` says where each list starts."""
     for row in range(rows.starts.size - 1):
-        for at in range(rows.starts[row], rows.starts[row + 1]):
-            entry = rows.entries[at]
-            out[cursors[entry]] = row
+        for at in range(_at(rows.starts[row]), _at(rows.starts[row + 1])):
+            entry = _at(rows.entries[at])
+            out[_at(cursors[entry])] = row
             cursors[entry] += 1
 
 
@@ -53,12 +59,12 @@ def frequent_pairs(
             return written, item
         partners = 0
         for basket in holders.entries[holders.starts[item] : holders.starts[item + 1]]:
-            weight, at = weights[basket] if weights.size else 1.0, baskets.starts[basket + 1] - 1
-            while weight > 0 and baskets.entries[at] > item:
-                other = baskets.entries[at]
-                met[partners] = other
-                partners += sums[other] == 0
-                sums[other] += weight
+            weight = weights[_at(basket)] if weights.size else 1.0
+            at = baskets.starts[_at(basket + 1)] - 1
+            while weight > 0 and baskets.entries[_at(at)] > item:
+                other = met[_at(partners)] = baskets.entries[_at(at)]
+                partners += sums[_at(other)] == 0
+                sums[_at(other)] += weight
                 at -= 1
         for other in met[:partners]:
             pairs[written, 0], pairs[written, 1], counts[written] = item, other, sums[other]
@@ -93,12 +99,12 @@ def count_projected(
         words[: used * width] = 0
         bits = words[: (used + length) * width].reshape((used + length, width))
         for place in range(own.size):
-            at, bit = baskets.starts[own[place] + 1], np.uint64(1) << np.uint64(place & 63)
+            at, bit = baskets.starts[_at(own[place] + 1)], np.uint64(1) << np.uint64(place & 63)
             other = -1
             while other != item:
                 at -= 1
-                other = baskets.entries[at]
-                bits[bitset_of[other], place >> 6] |= bit
+                other = baskets.entries[_at(at)]
+                bits[_at(bitset_of[_at(other)]), _at(place >> 6)] |= bit
             if weights.size:
                 own_weights[place] = weights[own[place]]
         count_itemsets(bits, bounds, own_weights, sets[low:high], bits[used:], counts[low:high])

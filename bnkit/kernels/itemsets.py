@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnkit.kernels.compiler import Bits, Codes, Floats, Indices, Ints, kernel
+from bnkit.kernels.compiler import Bits, Codes, Flags, Floats, Indices, Ints, kernel
 from bnkit.kernels.vectors import count_common, intersect, lowest_bit, weigh_common
 
 
@@ -140,6 +140,42 @@ def judge(
             lift = count * rows / (cover * totals[label])
             written += (confidence >= limits[1, label]) & (lift > min_lift)
         level.classes[itemset] = classes
+    return written
+
+
+@kernel
+def judge_any(
+    level: Level, below: Floats, covers: Floats, shares: Floats, is_left: Flags, is_right: Flags,
+    min_confidence: float, min_lift: float, out: Found,
+) -> int:  # fmt: skip
+    """Like `judge`, with each item of a set in turn as the consequent.
+
+    `best`, `below` and `covers` have a column for each. `shares` and the flags are by item.
+    """
+    written, length = 0, level.items.shape[1]
+    for itemset in range(level.items.shape[0]):
+        count, barred = level.counts[itemset, 0], 0
+        for slot in range(length):
+            barred += not is_left[level.items[itemset, slot]]
+        for head in range(length):
+            item, confidence, simpler = (
+                level.items[itemset, head],
+                count / covers[itemset, head],
+                0.0,
+            )
+            for slot in range(length):
+                if slot != head:
+                    simpler = max(
+                        simpler, below[level.subsets[itemset, slot], head - (slot < head)]
+                    )
+            level.best[itemset, head] = max(simpler, confidence)
+            is_allowed = is_right[item] and barred == (not is_left[item])
+            if confidence >= min_confidence and confidence > min_lift * shares[item] and is_allowed:
+                for slot in range(length - 1):
+                    out.antecedents[written, slot] = level.items[itemset, slot + (slot >= head)]
+                out.consequents[written], out.counts[written] = item, count
+                out.covers[written], out.simpler[written] = covers[itemset, head], simpler
+                written += 1
     return written
 
 

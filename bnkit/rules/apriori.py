@@ -93,14 +93,15 @@ class Apriori:
 
     def _pairs(self, singles: Level) -> Level:
         """Of many products most pairs are in no basket, so these are found without candidates."""
-        parts = []
+        parts, place_of = [], np.empty(len(self._data.by_class), np.int32)
+        place_of[self._singles] = np.arange(len(self._singles))
         for items, counts in self._index.pairs(self._limits[0, 0] * self._totals[0]):
-            subsets = np.searchsorted(self._singles, items[:, ::-1]).astype(np.int32)
+            subsets = place_of.take(items[:, ::-1])
             batch = _empty_level(len(items), 2, 1)
             batch = batch._replace(items=items, subsets=subsets, counts=counts[:, None])
             parts.append(self._judged(batch, singles))
         level = _stacked(parts)
-        return _take(level, np.lexsort(level.items.T[::-1]))
+        return _take(level, np.argsort(level.items @ np.array([len(place_of), 1])))
 
     def _next(self, level: Level, below: int, is_last: bool) -> Level:
         length, classes, most = level.items.shape[1], len(self._totals), self._search.max_level
@@ -137,10 +138,7 @@ class Apriori:
         count, length = candidates.items.shape
         found: Found | None
         if self._has_target:
-            room = count * len(self._totals) + 1
-            found = Found(
-                np.empty((room, length), np.int32), np.empty(room, np.int32), *np.empty((3, room))
-            )
+            found = _empty_found(count * len(self._totals) + 1, length)
             written = itemsets.judge(
                 candidates, below.best, self._totals, self._limits, self._min_lift, found
             )
@@ -162,29 +160,18 @@ class Apriori:
 
     def _any_consequent(self, level: Level, below: Level) -> tuple[Level, Found]:
         """Ordinary rules. Here `best` has a column for each item of the set as the consequent."""
-        length, catalogue = level.items.shape[1], self._data.catalogue
-        covers = (
-            below.counts[level.subsets, 0] if length > 1 else np.full(level.items.shape, np.inf)
+        data, level = self._data, level._replace(best=np.zeros(level.items.shape))
+        if level.items.shape[1] == 1:
+            return level, _empty_found(0, 1)
+        covers = below.counts.ravel().take(level.subsets)
+        if isinstance(data, Transactions):
+            covers = known_covers(data, level.items, covers)
+        shares, limits = data.catalogue.counts / data.catalogue.total, self._limits
+        found = _empty_found(level.items.size, level.items.shape[1] - 1)
+        written = itemsets.judge_any(
+            level, below.best, covers, shares, *data.sides, limits[1, 0], self._min_lift, found
         )
-        others = np.nonzero(~np.eye(length, dtype=bool))[1].reshape(length, length - 1)
-        if length > 1 and isinstance(self._data, Transactions):
-            covers = known_covers(self._data, level.items, covers)
-        confidence, simpler = level.counts / covers, np.zeros(covers.shape)
-        for slot in range(length):
-            simpler[:, others[slot]] = np.maximum(
-                simpler[:, others[slot]], below.best[level.subsets[:, slot], : length - 1]
-            )
-        lift = level.counts * catalogue.total / (covers * catalogue.counts[level.items])
-        is_rule = (confidence >= self._limits[1, 0]) & (lift > self._min_lift) & (length > 1)
-        left, right = self._data.sides
-        if not (left & right).all():
-            is_rule &= right[level.items] & left[level.items][:, others].all(axis=2)
-        rule = np.nonzero(is_rule)
-        antecedents = level.items[rule[0][:, None], others[rule[1]]]
-        found = Found(
-            antecedents, level.items[rule], level.counts[rule[0], 0], covers[rule], simpler[rule]
-        )
-        return level._replace(best=np.maximum(confidence, simpler)), found
+        return level, Found._make(column[:written].copy() for column in found)
 
     def _spend(self, what: str, amount: int, length: int) -> None:
         self._spent[what] += amount
@@ -211,6 +198,11 @@ def _stacked(parts: list[Level]) -> Level:
 def _empty_level(count: int, length: int, classes: int) -> Level:
     items, subsets = np.empty((2, count, length), np.int32)
     return Level(items, subsets, np.ones(count, np.uint64), *np.empty((2, count, classes)))
+
+
+def _empty_found(count: int, length: int) -> Found:
+    antecedents, consequents = np.empty((count, length), np.int32), np.empty(count, np.int32)
+    return Found(antecedents, consequents, *np.empty((3, count)))
 
 
 def _take(level: Level, rows: Any) -> Level:

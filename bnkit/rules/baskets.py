@@ -107,7 +107,7 @@ class Baskets:
         return np.bincount(entries, each, len(self.names)).astype(float)
 
 
-def starts_of(lengths: Sequence[int] | Ints) -> Ints:
+def starts_of(lengths: Any) -> Ints:
     return np.append(0, np.cumsum(lengths, dtype=np.int64))
 
 

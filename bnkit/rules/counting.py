@@ -27,7 +27,9 @@ class BasketIndex:
         self._items = items[np.argsort(data.holders[items], kind="stable")].astype(np.int32)
         self._rank = np.full(len(data.holders), -1, np.int32)
         self._rank[self._items] = np.arange(len(items))
-        self._baskets = renumbered(data.contents, self._rank)
+        rank_by_name = np.full(len(data.baskets.names), -1)
+        rank_by_name[data.positions] = self._rank
+        self._baskets = renumbered(data.baskets.contents, rank_by_name)
         starts, entries = self._baskets
         self._holders = Ragged(starts_of(data.holders[self._items]), np.empty_like(entries))
         baskets.transpose(self._baskets, self._holders.starts.copy(), self._holders.entries)
@@ -43,7 +45,8 @@ class BasketIndex:
             written, start = baskets.frequent_pairs(
                 self._baskets, self._holders, self._weights, least, start, sums, met, pairs, counts
             )
-            yield np.sort(self._items[pairs[:written]], axis=1), counts[:written]
+            ends = self._items.take(pairs[:written].T)
+            yield np.column_stack([ends.min(axis=0), ends.max(axis=0)]), counts[:written]
 
     def count(self, sets: Indices) -> Floats:
         """(sets, 1), for sets of two items or more. An item may be repeated."""

@@ -14,11 +14,10 @@ from bnkit.data.observations import Observations
 from bnkit.data.source import Source, row_weights
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError
-from bnkit.kernels.baskets import Ragged
 from bnkit.kernels.compiler import Flags, Floats, Indices, Ints
 from bnkit.kernels.layout import TableLayout
 from bnkit.labels import Label, Lookup, one_or_many
-from bnkit.rules.baskets import Baskets, renumbered
+from bnkit.rules.baskets import Baskets
 
 Item = tuple[str, Label]
 
@@ -153,7 +152,8 @@ class BasketItems(_Counted):
     """An item is a variable whose one state is True. What a basket lacks is absent, not a gap."""
 
     catalogue: Catalogue
-    contents: Ragged
+    baskets: Baskets
+    positions: Ints  # by item, where it is among the baskets' names
     weights: Floats | None
     holders: Ints  # by item, the number of baskets that hold it
     by_class: Floats
@@ -176,9 +176,9 @@ class BasketItems(_Counted):
         variables = tuple(Variable(own, (True,)) for own in baskets.names.filter(is_kept).tolist())
         rare = baskets.names.filter(~is_kept).tolist()
         catalogue = Catalogue(variables, counts[is_kept], total, False, rare)
-        contents = renumbered(baskets.contents, np.where(is_kept, is_kept.cumsum() - 1, -1))
         by_class, sizes = catalogue.counts[:, None], holders[is_kept].astype(np.int64)
-        return cls(catalogue, contents, weights, sizes, by_class, observations.are_clustered)
+        positions, is_clustered = np.flatnonzero(is_kept), observations.are_clustered
+        return cls(catalogue, baskets, positions, weights, sizes, by_class, is_clustered)
 
 
 Itemized = Transactions | BasketItems

@@ -4,7 +4,6 @@ import csv
 import re
 from collections.abc import Collection, Iterable, Sequence
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,8 +11,9 @@ import pyarrow.compute as pc
 
 from bnkit.data.readers.options import option
 from bnkit.errors import BnkitError
+from bnkit.kernels.compiler import Indices, Ints
 from bnkit.rules.basket_forms.lists import unless_ticks
-from bnkit.rules.baskets import Baskets
+from bnkit.rules.baskets import Baskets, starts_of
 from bnkit.threads import in_parallel
 
 _MARKS = "\t;|,"  # on a tie the earlier wins, being the less likely inside a name
@@ -67,21 +67,35 @@ def from_lines(
     blocks: Iterable[str], separator: str, name: str, gaps: Collection[str], has_ids: bool
 ) -> Baskets:
     """Each block is whole lines. One with nothing but separators is no basket."""
-    parts = list(in_parallel(partial(_split, separator, name, has_ids), blocks))
-    items = pa.chunked_array([own for own, _ in parts]).combine_chunks()
-    lengths = np.concatenate([own for _, own in parts])
-    del parts
-    return unless_ticks(Baskets.of(items.dictionary, items.indices, lengths, gaps, True), lengths)
+    labels, codes, sizes = zip(*in_parallel(partial(_split, separator, name, has_ids), blocks))
+    firsts = starts_of(list(map(len, labels))).tolist()
+    every = np.concatenate([own + first for own, first in zip(codes, firsts)])
+    lengths = np.concatenate(sizes)
+    return unless_ticks(Baskets.of(pa.concat_arrays(labels), every, lengths, gaps, True), lengths)
 
 
-def _split(separator: str, name: str, has_ids: bool, block: str) -> tuple[pa.Array, Any]:
-    lines = pc.split_pattern(pa.array([block], pa.string()), "\n").flatten()
-    lines = lines.filter(pc.not_equal(pc.ascii_trim(lines, f' \t"{separator}'), ""))
+def _split(separator: str, name: str, has_ids: bool, block: str) -> tuple[pa.Array, Indices, Ints]:
+    """The block's distinct cells, each cell's position among them, and how many each line has."""
     if '"' in block:
-        rows = pa.array(cells_of(lines.tolist(), separator, name), pa.list_(pa.string()))
-    elif separator == " ":
-        rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
-    else:
-        rows = pc.split_pattern(lines, separator)
-    rows = pc.list_slice(rows, 1) if has_ids else rows
-    return rows.flatten().dictionary_encode(), np.asarray(rows.value_lengths())
+        rows = pa.array(cells_of(block.split("\n"), separator, name), pa.list_(pa.string()))
+        cells, bounds = rows.flatten(), np.asarray(rows.offsets)
+    else:  # the text is cut where it lies, so each cell still ends with its mark
+        text = np.frombuffer((block if block.endswith("\n") else f"{block}\n").encode(), np.uint8)
+        ends = np.flatnonzero((text == ord(separator)) | (text == ord("\n")))
+        offsets = np.append(0, ends + 1).astype(np.int32)
+        cells = pa.StringArray.from_buffers(len(ends), pa.py_buffer(offsets), pa.py_buffer(text))
+        bounds = np.append(0, np.flatnonzero(text[ends] == ord("\n")) + 1)
+    bounds = bounds[np.append(True, np.diff(bounds) > 0)]
+    if has_ids:
+        cells, bounds = (
+            cells.take(np.delete(np.arange(len(cells)), bounds[:-1])),
+            bounds - np.arange(len(bounds)),
+        )
+    encoded = cells.dictionary_encode()
+    labels = pc.ascii_trim(encoded.dictionary, f" \t\n{separator}")
+    codes, lengths = np.asarray(encoded.indices), np.diff(bounds)
+    is_filled = np.asarray(pc.binary_length(labels)) > 0
+    is_basket = np.diff(starts_of(is_filled.take(codes))[bounds]) > 0
+    if lengths[~is_basket].any():
+        codes = codes[is_basket.repeat(lengths)]
+    return labels, codes, lengths[is_basket]

@@ -13,7 +13,7 @@ from bnkit.errors import BnkitError, BnkitTypeError
 from bnkit.rules.basket_forms import signs
 from bnkit.rules.baskets import Baskets
 
-PEEK = 200  # baskets, by which their form is judged
+PEEK = 100  # baskets, by which their form is judged
 
 
 def from_lists(data: Iterable[Any]) -> Baskets:
