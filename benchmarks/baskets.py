@@ -76,6 +76,7 @@ def main(folder: Path) -> None:
     print("| baskets | support | rules | bnkit | pyfim | ratio |\n" + "| --- " * 6 + "|")
     for name, separator, support in (
         ("groceries.basket", ",", 0.001),
+        ("groceries.basket", ",", 0.0003),
         ("chess.dat", None, 0.6),
         ("simulated.txt", ",", 0.0001),
     ):

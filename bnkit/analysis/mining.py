@@ -174,6 +174,10 @@ def _itemized(
             "A list of dicts may be a table's rows or baskets of quantities; "
             "pass it through pandas.DataFrame or bnkit.baskets."
         )
+    if isinstance(table, Mapping) and all(isinstance(key, str) for key in table):
+        raise BnkitError(
+            "The columns differ in length; if they are baskets, pass them through bnkit.baskets."
+        )
     return BasketItems.of(baskets(table), observations, partial(least_count, min_support))
 
 

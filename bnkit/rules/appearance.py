@@ -7,18 +7,22 @@ import numpy as np
 
 from bnkit.errors import BnkitError
 from bnkit.kernels.compiler import Flags
-from bnkit.labels import one_or_many
+from bnkit.labels import Lookup, one_or_many
 from bnkit.rules.items import Catalogue, Sides
 
 
 def sides_of(catalogue: Catalogue, antecedents: Any, consequents: Any, exclude: Any) -> Sides:
     """The arguments are those of `mine_rules`."""
-    usual = catalogue.sides
+    usual, target = catalogue.sides, catalogue.variables[0]
+    if catalogue.has_target and consequents is not None:
+        classes, labels = Lookup(target.states), one_or_many(consequents)
+        if all(classes.find(label) is not None for label in labels):
+            consequents = {target.name: labels}
     left = usual.left if antecedents is None else _named(catalogue, antecedents)
     right = usual.right if consequents is None else _named(catalogue, consequents)
     if (left & ~usual.left).any() or (right & ~usual.right).any():
         raise BnkitError(
-            f"With the target {catalogue.variables[0].name!r}, the consequents are its classes and "
+            f"With the target {target.name!r}, the consequents are its classes and "
             "the antecedents are the other columns; leave the target out for other rules."
         )
     is_kept = ~_named(catalogue, [] if exclude is None else exclude)

@@ -54,7 +54,7 @@ class Baskets:
         texts = texts_of(labels) if isinstance(labels, pd.Index) else labels
         texts = pc.utf8_trim(texts, " \t\r\n\xa0" + INVISIBLE)
         if pc.all(pc.string_is_ascii(texts)).as_py() is False:
-            texts = pc.utf8_normalize(texts, "NFC")
+            texts = pc.replace_substring(pc.utf8_normalize(texts, "NFC"), "\xa0", " ")
         names = pc.unique(texts).drop_null()
         names = names.filter(pc.invert(pc.is_in(names, pa.array([*_NO_ITEM, *gaps]))))
         if may_be_padded and len(names) and np.ptp(lengths) == 0:

@@ -1,6 +1,7 @@
 """Support and confidence for each class: as given, or where the count of rules levels off."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -8,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from bnkit.data.binning import elbow
-from bnkit.errors import BnkitError
+from bnkit.errors import BnkitError, LimitError
 from bnkit.kernels.compiler import Floats
 from bnkit.kernels.itemsets import Found
 from bnkit.rules.apriori import Apriori, Search, joined
 from bnkit.rules.items import BasketItems, Itemized
+from bnkit.rules.measures import Measures, search_space
 
 Threshold = float | str | Mapping[Any, float | str]
 Curve = list[dict[str, Any]]
@@ -21,7 +23,8 @@ AUTO_LEVEL = 500_000  # candidates of one length, beyond which an automatic sear
 _LOWEST_SHARE, _FEWEST_ROWS = 0.01, 5  # of its class, that an automatic support asks for
 _FEWEST_RULES = 30  # short ones; so few need no thinning
 _CURVE_LENGTH, _PILOT_LENGTH, _STEPS = 2, 3, 21
-_FALL = 3  # by which the lowest support of baskets is divided, while it leaves too few rules
+_MANY_RULES = 1000  # short ones at the lowest share; baskets with fewer may be too sparse for it
+_FALL, _RISK = 3, 0.05  # the factor between the supports tried for those, and their test's level
 _PILOT_LEVEL = 1_000_000  # candidates
 
 
@@ -63,11 +66,12 @@ def settled(search: Search, data: Itemized) -> tuple[Search, Curve, Found | None
     if not data.catalogue.has_target:
         pilot = replace(pilot, max_length=min(pilot.max_length or 1, _CURVE_LENGTH))
     found = Apriori(data, pilot).run()
-    # Among thousands of products, the commonest pairs may be far under the usual lowest share.
-    may_fall = isinstance(data, BasketItems) and np.isnan(support[0])
-    while may_fall and len(found.counts) < _FEWEST_RULES and lowest > _fewest_rows(sizes):
-        lowest = np.maximum(lowest / _FALL, _fewest_rows(sizes))
-        found = Apriori(data, replace(pilot, support=lowest / total)).run()
+    is_lowered = False
+    if isinstance(data, BasketItems) and np.isnan(support[0]) and len(found.counts) < _MANY_RULES:
+        floor = _sparse_floor(pilot, data, lowest[0])
+        if is_lowered := floor < lowest[0]:
+            lowest[0] = floor
+            found = Apriori(data, replace(pilot, support=lowest / total)).run()
     lengths = np.count_nonzero(found.antecedents >= 0, axis=1)
     rates = data.catalogue.counts[found.consequents] / data.catalogue.known[found.consequents]
     is_plotted = lengths <= _CURVE_LENGTH
@@ -89,7 +93,8 @@ def settled(search: Search, data: Itemized) -> tuple[Search, Curve, Found | None
         counts, covers = found.counts[own], found.covers[own]
         if np.isnan(support[label]):
             ladder = np.geomspace(lowest[label], sizes[label], _STEPS) / total
-            support[label] = knee(label, "support", counts / total, ladder)
+            bend = knee(label, "support", counts / total, ladder)
+            support[label] = ladder[0] if is_lowered else bend
         if np.isnan(confidence[label]):
             shares = (counts / covers)[counts / total >= support[label]]
             ladder = np.linspace(shares.min(initial=1), shares.max(initial=0), _STEPS)
@@ -101,6 +106,23 @@ def settled(search: Search, data: Itemized) -> tuple[Search, Curve, Found | None
     singles = Apriori(data, replace(pilot, support=fewest, max_length=1)).run()
     longer = Found._make(column[lengths > 1] for column in found)
     return chosen, curve, joined([singles, longer])
+
+
+def _sparse_floor(pilot: Search, data: BasketItems, usual: float) -> float:
+    """Among thousands of products, what is bought together may lie far under the usual support.
+
+    This is the highest count that leaves enough significant rules of one item, or the most of them.
+    """
+    catalogue, count, significant = data.catalogue, usual, {usual: 0}
+    with suppress(LimitError):
+        while max(significant.values()) < _FEWEST_RULES and count >= _fewest_rows(catalogue.total):
+            share = count / catalogue.total
+            found = Apriori(data, replace(pilot, support=np.array([share]), max_length=1)).run()
+            (tries,) = search_space(catalogue, data.sides, share, 1)
+            p_values = Measures.of(found, catalogue).p_value
+            significant[count] = int(np.count_nonzero(2 * tries * p_values <= _RISK))
+            count /= _FALL
+    return max(significant, key=significant.__getitem__)
 
 
 def least_count(min_support: Threshold, rows: float) -> float:

@@ -191,6 +191,13 @@ def test_a_long_tables_basket_may_take_several_columns():
     assert list(found) == [["b"], ["a", "d"], ["c"]]
 
 
+def test_rows_whose_id_is_na_are_not_one_basket(tmp_path):
+    (tmp_path / "sales.csv").write_text("id,item\n1,tea\nNA,jam\n1,milk\nNA,bread\n1,NA\n")
+    with pytest.warns(bnkit.BnkitWarning, match="name no basket: 2"):
+        found = bnkit.read_baskets(tmp_path / "sales.csv", basket="id", item="item")
+    assert list(found) == [["milk", "tea"]]
+
+
 @pytest.mark.parametrize(
     ("data", "message"),
     [
@@ -204,7 +211,10 @@ def test_a_long_tables_basket_may_take_several_columns():
         (sparse.csr_array([[-1, 2]]), "negative"),
         (np.array([[5, 17, 0], [17, 0, 0]]), "quantities or the items"),
         (pd.read_csv(io.StringIO(lines(padded(B[2:], "")))), "no header"),
-        (pd.DataFrame({"length": [5.1, 4.9], "width": [3.5, 3.0]}), "No cell is blank"),
+        (pd.DataFrame({"length": [5.1, 4.9], "width": [3.5, 3.0]}), "Too few cells are blank"),
+        ({"a": [0, 0, 1, 1, 2], "b": [5, 6, 5, 7, 6]}, "Too few cells are blank"),
+        ({"sex": ["m", "f", "f"], "smoker": ["yes", "no", "yes"]}, "'sex' holds 'm'"),
+        ({"tea": 1}, "Expected baskets or columns"),
         (bnkit.demo_table(50), "Leave it out"),
         (pd.Series(["tea,milk", "tea"]), "split each text"),
         ([{"light": "dark"}], "list or set of items"),
@@ -253,6 +263,8 @@ def test_baskets_are_not_taken_for_a_table(tmp_path):
         bnkit.mine_rules(tmp_path / "sales.csv")
     with pytest.raises(bnkit.BnkitError, match="list of dicts"):
         bnkit.mine_rules([{"age": 30, "speed": 50}])
+    with pytest.raises(bnkit.BnkitError, match="differ in length"):
+        bnkit.mine_rules({"age": [30, 40], "speed": [50]})
 
 
 def test_items_print_as_plain_names_and_are_still_pairs(tmp_path):

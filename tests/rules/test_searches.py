@@ -59,6 +59,11 @@ def test_a_table_is_constrained_by_columns_and_states(target):
     )
 
 
+def test_with_a_target_a_consequent_is_a_class(crashes):
+    (rule,) = bnkit.mine_rules(crashes, "sev", consequents="serious")
+    assert rule[:2] == ((("light", "dark"),), ("sev", "serious"))
+
+
 def test_constraints_that_contradict_the_target_are_refused(crashes):
     with pytest.raises(bnkit.BnkitError, match="consequents are its classes"):
         bnkit.mine_rules(crashes, "sev", consequents="light")
@@ -99,8 +104,9 @@ def test_weighted_baskets_are_as_sure_as_a_weighted_table():
 
 
 def test_automatic_support_reaches_sparse_baskets():
-    rows = np.random.default_rng(0).integers(5000, size=(20_000, 3)).tolist()
-    rules = bnkit.mine_rules(rows + [["tea", "milk"]] * 40).significant()
+    rng, shares = np.random.default_rng(0), 1 / np.arange(10, 5000)
+    rows = rng.choice(len(shares), (20_000, 4), p=shares / shares.sum()).tolist()
+    rules = bnkit.mine_rules(rows + [["tea", "milk"]] * 10).significant()
     assert sorted(rule.consequent[0] for rule in rules) == ["milk", "tea"]
 
 

@@ -23,7 +23,7 @@ _FAR_SHORTER = 4  # times, for the distinct words against the distinct cells
 
 
 def separator_of(lines: Sequence[str], name: str) -> str:
-    """A tab, or else the mark by which the distinct items are shortest, since a wrong one glues
+    """A tab if it is common, or else the mark by which the distinct items are shortest, since a wrong one glues
     items together. With no mark, it is the space."""
     bare = [_QUOTED.sub("x", line).strip() for line in lines]
     text = "\n".join(bare)
@@ -34,7 +34,7 @@ def separator_of(lines: Sequence[str], name: str) -> str:
     marks = [mark for mark in _MARKS if mark in text]
     if not marks:
         return " "
-    best = "\t" if "\t" in marks else min(marks, key=size)
+    best = "\t" if sum("\t" in line for line in bare) > _RARE * len(bare) else min(marks, key=size)
     is_rare = sum(best in line for line in bare) < _RARE * sum(" " in line for line in bare)
     if is_rare or _FAR_SHORTER * size(" ") < size(best):
         raise BnkitError(

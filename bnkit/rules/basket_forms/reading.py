@@ -73,6 +73,8 @@ def baskets(
         raise BnkitTypeError(f"Expected baskets or a table, not {reprlib.repr(data)}.")
     if isinstance(data, Source) or hasattr(data, "to_delayed"):
         return from_table(Source.of(data), basket, item)
+    if isinstance(data, Mapping) and not all(map(_is_collection, data.values())):
+        raise BnkitTypeError(f"Expected baskets or columns by name, not {reprlib.repr(data)}.")
     if isinstance(data, Mapping) and not has_columns and _holds_only_names(data):
         return from_lists(data.values())
     if hasattr(data, "to_arrow"):  # a Polars frame, whose lists pandas cannot take as they stream

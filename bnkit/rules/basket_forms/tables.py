@@ -1,6 +1,6 @@
 """Baskets as tables: long, of padded rows, or with a column for each item."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from bnkit.data.column import Batch, Column
+from bnkit.data.reading import Reading
 from bnkit.data.source import Source
-from bnkit.data.spellings import texts_of
+from bnkit.data.spellings import GAP_WORDS, are_among, texts_of
 from bnkit.errors import BnkitError, notify
 from bnkit.kernels.compiler import Flags, Floats, Ints
 from bnkit.labels import listing, one_or_many
@@ -36,7 +37,8 @@ def from_table(source: Source, basket: Any, item: Any, weight: str | None = None
     if not rows.length or not rows.columns:
         raise BnkitError("The baskets hold no items.")
     columns = {
-        name: _without(own, source.options.reading(name).gaps) for name, own in rows.columns.items()
+        name: _as_texts(own, source.options.reading(name), is_long=bool(keys))
+        for name, own in rows.columns.items()
     }
     if names is not None and keys:
         if weights is not None:
@@ -70,14 +72,15 @@ def _column(source: Source, typed: Any) -> str:
     return source.column(f"x{typed}" if is_position else typed)
 
 
-def _without(column: Column, gaps: Sequence[Any]) -> Column:
-    """The column as codes of trimmed texts, with -1 for blanks and for these codes of gaps."""
+def _as_texts(column: Column, reading: Reading, is_long: bool) -> Column:
+    """The column as codes of trimmed texts. In a long table's file, a word like NA is a gap."""
     values, codes = column.coded()
     texts = pd.Series(texts_of(values).to_pandas()).str.strip()
-    numbers, distinct = pd.factorize(texts.mask(texts.isin(["", *map(str, gaps)])))
-    return Column(
-        pd.Index(distinct), Column(values, codes).by_row(numbers, -1), origin=column.origin
-    )
+    is_gap = texts.isin(["", *map(str, reading.gaps)])
+    if is_long and column.origin.spells_gaps and not reading.verbatim:
+        is_gap |= are_among(values, GAP_WORDS)
+    numbers, distinct = pd.factorize(texts.mask(is_gap))
+    return Column(pd.Index(distinct), Column(values, codes).by_row(numbers, -1))
 
 
 def _from_long(keys: list[Column], items: Column) -> Baskets:
@@ -117,11 +120,19 @@ def _from_wide(columns: dict[str, Column], is_item_named: bool) -> Baskets:
         if padded is not None:
             return padded
     holders = [np.flatnonzero(_is_held(*entry)) for entry in columns.items()]
-    if all(len(own) == len(column) for own in holders) and len(column) > 1:
+    is_full = [len(own) == len(column) > 1 for own in holders]
+    if all(is_full) or (any(is_full[1:]) and _rises(column)):
         raise BnkitError(
-            f"No cell is blank or 0, so these are not ticks or quantities; {signs.LONG_TABLE}."
+            f"Too few cells are blank or 0 for ticks or quantities; {signs.LONG_TABLE}."
         )
     return Baskets.of_holders(pd.Index(list(columns)), holders, len(column))
+
+
+def _rises(column: Column) -> bool:
+    """Whether its numbers never fall, as a long table's ids and unlike quantities."""
+    values, codes = column.coded()
+    steps = np.diff(np.append(_amounts(values), np.nan)[codes])
+    return bool((steps >= 0).all() and np.count_nonzero(steps) > 1)
 
 
 def _is_id(name: str, column: Column, others: dict[str, Column]) -> bool:
@@ -185,7 +196,8 @@ def _is_held(name: str, column: Column) -> Flags:
     amounts = _amounts(values)
     is_used = np.bincount(codes[codes >= 0], minlength=len(values)) > 0
     words = values[np.isnan(amounts) & is_used]
-    if len(words) == 1 and not (amounts[is_used] > 0).any():  # a tick-box with its own word
+    others = values[is_used & ~np.isnan(amounts)]
+    if len(words) == 1 and {*others.str.lower()} <= GAP_WORDS | {"0"}:  # a tick-box's own word
         amounts = np.nan_to_num(amounts, nan=1)
     elif len(words) or (amounts[is_used] < 0).any():
         odd = words if len(words) else values[amounts < 0]
