@@ -23,8 +23,8 @@ _FAR_SHORTER = 4  # times, for the distinct words against the distinct cells
 
 
 def separator_of(lines: Sequence[str], name: str) -> str:
-    """A tab if it is common, or else the mark by which the distinct items are shortest, since a wrong one glues
-    items together. With no mark, it is the space."""
+    """A tab if it is common, or else the mark by which the distinct items are shortest, since a
+    wrong one glues items together. With no mark, it is the space."""
     bare = [_QUOTED.sub("x", line).strip() for line in lines]
     text = "\n".join(bare)
 
