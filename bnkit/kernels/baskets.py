@@ -76,23 +76,24 @@ def frequent_pairs(
 @kernel
 def count_projected(
     baskets: Ragged, holders: Ragged, weights: Floats, sets: Indices, rarest: Indices,
-    bitset_of: Ints, words: Bits, own_weights: Floats, bounds: Ints, counts: Floats,
+    stamps: Ints, words: Bits, own_weights: Floats, bounds: Ints, counts: Floats,
 ) -> None:  # fmt: skip
     """Count each itemset on bitsets of just the baskets that hold its rarest item.
 
     Items are numbered from the rarest, and `sets`, which is overwritten, is sorted by `rarest`.
-    `weights` and `own_weights` may be empty. Bitset 0 is a sink.
+    `weights` and `own_weights` may be empty. An item's bitset is how far its entry in `stamps`,
+    which starts as zeros, is above `base`. Bitset 0 is a sink.
     """
-    low, length = 0, sets.shape[1]
+    low, base, length = 0, 0, sets.shape[1]
     while low < rarest.size:
         item, high, used = rarest[low], low, 1
-        bitset_of[item:] = 0
         while high < rarest.size and rarest[high] == item:
             for slot in range(length):
-                if bitset_of[sets[high, slot]] == 0:
-                    bitset_of[sets[high, slot]] = used
+                member = _at(sets[high, slot])
+                if stamps[member] <= base:
+                    stamps[member] = base + used
                     used += 1
-                sets[high, slot] = bitset_of[sets[high, slot]]
+                sets[high, slot] = stamps[member] - base
             high += 1
         own = holders.entries[holders.starts[item] : holders.starts[item + 1]]
         width = bounds[1] = (own.size + 63) // 64
@@ -104,8 +105,8 @@ def count_projected(
             while other != item:
                 at -= 1
                 other = baskets.entries[_at(at)]
-                bits[_at(bitset_of[_at(other)]), _at(place >> 6)] |= bit
+                bits[_at(max(stamps[_at(other)] - base, 0)), _at(place >> 6)] |= bit
             if weights.size:
                 own_weights[place] = weights[own[place]]
         count_itemsets(bits, bounds, own_weights, sets[low:high], bits[used:], counts[low:high])
-        low = high
+        low, base = high, base + used

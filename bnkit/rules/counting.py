@@ -59,7 +59,7 @@ class BasketIndex:
         ordered, counts = np.empty((2, len(sets), 1))
         baskets.count_projected(
             self._baskets, self._holders, self._weights, ranks.take(order, axis=0), rarest[order],
-            np.empty(len(widths), np.int64), words, own_weights, np.zeros(2, np.int64), ordered,
+            np.zeros(len(widths), np.int64), words, own_weights, np.zeros(2, np.int64), ordered,
         )  # fmt: skip
         counts[order] = ordered
         return np.asarray(counts)
