@@ -35,6 +35,9 @@ from .errors import ImpossibleEvidenceError as ImpossibleEvidenceError
 from .errors import LimitError as LimitError
 from .explorer.server import explore as explore
 from .explorer.server import exploring as exploring
+from .graph.comparison import compare_graphs as compare_graphs
+from .graph.cpdag import CPDAG as CPDAG
+from .graph.dag import DAG as DAG
 from .graph.model import Graph as Graph
 from .io.graphs import to_networkx as to_networkx
 from .io.pgmpy_models import from_pgmpy as from_pgmpy
@@ -46,11 +49,14 @@ from .io.saving import save as save
 from .io.tables import write_table as write_table
 from .learning.discovery import learn_network as learn_network
 from .learning.networks import fit_network as fit_network
+from .learning.structure.checking import graph_score as graph_score
 from .learning.structure.statistics import Statistics as Statistics
 from .network.building import make_network as make_network
 from .network.cpt import CPT as CPT
 from .network.mixture import Mixture as Mixture
 from .network.network import BayesianNetwork as BayesianNetwork
+from .network.noisy import noisy_max as noisy_max
+from .network.noisy import noisy_or as noisy_or
 from .network.strength import arc_strengths as arc_strengths
 from .network.strength import credible_interval as credible_interval
 from .report.charts.factors import plot_elbow as plot_elbow

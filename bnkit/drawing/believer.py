@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from bnkit.drawing.beliefs import Belief
-from bnkit.errors import BnkitTypeError
 from bnkit.io.graphs import distribution_of
 from bnkit.network.evidence import Evidence, conditioned, findings_by_position
 
@@ -17,8 +16,6 @@ class Believer:
         self._priors = {name: prior.tolist() for name, prior in self.network.beliefs().items()}
 
     def given(self, evidence: Evidence) -> dict[str, Belief]:
-        if not hasattr(evidence, "items"):
-            raise BnkitTypeError("evidence must map variables to states, like {'light': 'dark'}.")
         posteriors = self.network.beliefs(evidence)
         observed = self._observed(evidence)
         return {

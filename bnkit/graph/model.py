@@ -24,6 +24,23 @@ class Edge(NamedTuple):
     data: dict[str, Any]
 
 
+class Appearance(NamedTuple):
+    """How another tool showed a variable."""
+
+    title: str | None = None
+    position: tuple[float, float] | None = None  # of its centre; y grows downward
+
+
+class Frozen:
+    """Nothing of it can be set. Its constructor writes to `vars(self)`."""
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError(f"A {type(self).__name__} cannot be changed; edits return a new one.")
+
+    def __delattr__(self, name: str) -> None:
+        self.__setattr__(name, None)
+
+
 class Drawable:
     """Something that has a Graph, and so a picture in notebooks."""
 

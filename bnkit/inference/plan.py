@@ -63,13 +63,14 @@ class EliminationPlan:
         rows = codes.shape[1]
         log_sums = np.empty(rows)
         beliefs = np.empty((rows, self.layout.sizes[wanted].sum()))
-        arguments = (tables, codes, log_sums, wanted, log_sums, beliefs, _NOTHING)
+        arguments = (_writable(tables), codes, log_sums, wanted, log_sums, beliefs, _NOTHING)
         self._run(lambda work: propagation.propagate(self._structure, work, *arguments))
         return log_sums, beliefs
 
     def expect(self, tables: Floats, codes: Codes, weights: Floats) -> tuple[Floats, Floats]:
         """Each row's log probability, and the expected counts of the network's own families."""
         log_sums, counts = np.empty(len(weights)), np.empty(self.layout.cells)
+        tables = _writable(tables)
         arguments = (tables, codes, weights, _NO_VARIABLES, log_sums, np.empty((0, 0)), counts)
 
         def attempt(work: Workspace) -> bool:
@@ -84,7 +85,7 @@ class EliminationPlan:
     ) -> Floats:
         """The expected counts of any families, in the network or not."""
         counts = np.empty(layout.cells)
-        arguments = (tables, codes, weights, layout, *layout.by_variable(), counts)
+        arguments = (_writable(tables), codes, weights, layout, *layout.by_variable(), counts)
         largest = np.diff(layout.offsets).max(initial=0)
 
         def attempt(work: Workspace) -> bool:
@@ -99,7 +100,7 @@ class EliminationPlan:
 
     def complete(self, tables: Floats, codes: Codes) -> Codes:
         """The rows with their gaps set to the most probable joint state."""
-        filled = codes.copy()
+        filled, tables = codes.copy(), _writable(tables)
         self._run(lambda work: propagation.complete(self._structure, work, tables, filled))
         return filled
 
@@ -142,3 +143,8 @@ class EliminationPlan:
                 )
             work = Workspace.for_structure(self._structure, _GROWTH * len(work.values))
         self._local.work = work
+
+
+def _writable(tables: Floats) -> Floats:
+    """numba would compile each kernel again for a read-only array."""
+    return np.require(tables, requirements="W")

@@ -8,11 +8,12 @@ import numpy as np
 
 from bnkit.data.variable import MAX_STATES, Variable
 from bnkit.errors import BnkitError, LimitError, notify
+from bnkit.graph.dag import require_acyclic
 from bnkit.io.limits import MAX_CELLS, MAX_PARENTS
 from bnkit.kernels.compiler import Floats
 from bnkit.network.cpt import CPT
 from bnkit.network.mixture import Mixture
-from bnkit.network.network import BayesianNetwork, require_acyclic
+from bnkit.network.network import BayesianNetwork
 
 
 def with_selector(mixture: Mixture) -> BayesianNetwork:

@@ -1,37 +1,65 @@
-"""Building a network by hand from edges and labelled tables."""
+"""Building a network by hand from a graph and its tables."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-import pandas as pd
-
 from bnkit.data.variable import Variable
-from bnkit.errors import BnkitError
-from bnkit.labels import Label, Lookup, one_or_many, plain
-from bnkit.network.cpt import CPT
-from bnkit.network.network import BayesianNetwork, require_acyclic
+from bnkit.errors import BnkitError, BnkitTypeError
+from bnkit.graph.dag import Edges as Edges
+from bnkit.graph.dag import as_dag, name_of, pairs_of, require_acyclic
+from bnkit.labels import Lookup, one_or_many, plain
+from bnkit.network.network import BayesianNetwork
+from bnkit.network.tables import cpt_from, states_in
 
-Edges = Iterable[tuple[str, str]]
-_Rows = dict[tuple[Any, ...], Mapping[Label, float]]
 
+def make_network(
+    edges: Any, tables: Mapping[str, Any], states: Mapping[str, Any] | None = None
+) -> BayesianNetwork:
+    """A network from a graph and a table for each variable.
 
-def make_network(edges: Edges, tables: Mapping[str, Any]) -> BayesianNetwork:
-    """A network from (parent, child) pairs and a table for each variable.
+    Parameters
+    ----------
+    edges : DAG, list of (parent, child) arcs, networkx DiGraph or network
+    tables : mapping
+        A root's table is {state: probability}. A child's maps each state of its parent, or each
+        tuple of its parents' states in the order of `edges`, to such a row. A state left out of a
+        row has probability zero. A table may also be a DataFrame like the one that `cpt` returns,
+        a `noisy_or` or `noisy_max`, or an array whose last axis is the child's.
+    states : mapping, optional
+        The states of the variables whose tables are arrays. By default 0, 1 and so on.
 
-    A root's table is {state: probability}. A child's maps each state of its parent, or each tuple
-    of its parents' states in the order of `edges`, to such a row. A state left out of a row has
-    probability zero. A DataFrame like the one that `cpt` returns will do too.
+    Returns
+    -------
+    BayesianNetwork
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> tables = {"rain": {"no": 0.8, "yes": 0.2}, "road": [[0.9, 0.1], [0.0, 1.0]]}
+    >>> network = bnkit.make_network([("rain", "road")], tables, {"road": ["dry", "wet"]})
+    >>> round(network.probability({"road": "wet"}), 2)
+    0.28
     """
-    parents = parents_of(edges, list(tables))
-    rows = {name: _rows(name, table, parents[name]) for name, table in tables.items()}
+    if not isinstance(tables, Mapping):
+        raise BnkitTypeError(f"tables must be {{variable: table}}, not a {type(tables).__name__}.")
+    dag, names = as_dag(edges), list(map(name_of, tables))
+    lookup = Lookup(names)
+    for name in dag.variables:
+        if lookup.find(name) is None and lookup.nearest(name) is None:
+            raise BnkitError(f"The variable {name!r} needs a table.")
+        lookup.require(name, "variable")
+    parents = parents_of(dag.edges, names)
+    declared = {
+        names[lookup.require(name, "variable")]: tuple(map(plain, one_or_many(own)))
+        for name, own in (states or {}).items()
+    }
     variables = {
-        name: Variable(name, tuple(dict.fromkeys(plain(s) for row in table.values() for s in row)))
-        for name, table in rows.items()
+        name: Variable(name, declared.get(name) or states_in(name, table, parents[name]))
+        for name, table in zip(names, tables.values())
     }
     return BayesianNetwork.from_cpts(
-        _cpt(variables[name], tuple(variables[parent] for parent in parents[name]), rows[name])
-        for name in tables
+        cpt_from(variables[name], tuple(variables[parent] for parent in parents[name]), table)
+        for name, table in zip(names, tables.values())
     )
 
 
@@ -50,39 +78,9 @@ def ends_of(edges: Edges) -> list[Any]:
 
 def arcs_among(edges: Edges, names: list[str]) -> list[tuple[str, str]]:
     """The distinct edges, with their ends spelled as in `names`."""
-    lookup, arcs = Lookup(names), []
-    for edge in edges:
-        if isinstance(edge, str) or len(edge) != 2:
-            raise BnkitError(f"An arc is a (parent, child) pair, not {edge!r}.")
-        parent, child = edge
-        arcs.append(
-            (names[lookup.require(parent, "variable")], names[lookup.require(child, "variable")])
-        )
+    lookup = Lookup(names)
+    arcs = (
+        (names[lookup.require(parent, "variable")], names[lookup.require(child, "variable")])
+        for parent, child in pairs_of(edges)
+    )
     return list(dict.fromkeys(arcs))
-
-
-def _rows(name: str, table: Any, parents: list[str]) -> _Rows:
-    if isinstance(table, pd.DataFrame):
-        if len(parents) > 1 and set(table.index.names) == set(parents):
-            table = table.reorder_levels(parents)
-        table = table.to_dict("index") if parents else table.iloc[0]
-    if isinstance(table, pd.Series):
-        table = table.to_dict()
-    rows = table if parents else {(): table}
-    if not isinstance(rows, Mapping) or not all(isinstance(row, Mapping) for row in rows.values()):
-        raise BnkitError(f"Each row in the table of {name!r} must be {{state: probability}}.")
-    return {given if isinstance(given, tuple) else (given,): row for given, row in rows.items()}
-
-
-def _cpt(child: Variable, parents: tuple[Variable, ...], rows: _Rows) -> CPT:
-    values = np.zeros([len(variable.states) for variable in (*parents, child)], object)
-    for given, row in rows.items():
-        if len(given) != len(parents):
-            names = ", ".join(parent.name for parent in parents)
-            raise BnkitError(
-                f"The row {given} of {child.name!r} must name a state for each of {names}."
-            )
-        cell = tuple(parent.code(state) for parent, state in zip(parents, given))
-        for state, probability in row.items():
-            values[(*cell, child.states.index(plain(state)))] = probability
-    return CPT.checked(child, parents, values)

@@ -1,6 +1,7 @@
 """A conditional probability table with labels."""
 
 from dataclasses import dataclass
+from math import prod
 from typing import Any, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError
 from bnkit.kernels.compiler import Floats
+from bnkit.labels import listing
 
 _EXACT = 1e-12  # a row this near to one is left as it is
 _ROUNDING, _MOST_ROUNDING = 0.005, 0.05  # what rounding to two decimals loses: a state, and a row
@@ -22,15 +24,23 @@ class CPT:
     parents: tuple[Variable, ...]
     values: Floats
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "values", read_only(self.values))
+
     @classmethod
     def checked(cls, child: Variable, parents: tuple[Variable, ...], values: Any) -> Self:
         """A CPT from outside: rounded rows are renormalised, and anything worse is an error."""
         shape = tuple(len(variable.states) for variable in (*parents, child))
         try:
-            table = np.array(values, np.float64).reshape(shape)
-        except (TypeError, ValueError, OverflowError) as error:
+            table = np.array(values, np.float64)
+            as_rows = (prod(shape[:-1]), shape[-1])
+            fits = table.shape in (shape, as_rows, (prod(shape),))
+        except (TypeError, ValueError, OverflowError):
+            fits = False
+        if not fits:
             size = " x ".join(map(str, shape))
-            raise BnkitError(f"The table of {child.name!r} must hold {size} numbers.") from error
+            raise BnkitError(f"The table of {child.name!r} must hold {size} numbers.")
+        table = table.reshape(shape)
         with np.errstate(all="ignore"):
             sums = table.sum(axis=-1, keepdims=True)
         tolerance = min(_ROUNDING * shape[-1], _MOST_ROUNDING) + _EXACT
@@ -49,6 +59,21 @@ class CPT:
         rows = self.values.reshape(-1, len(self.child.states))
         index = product_index(self.parents) if self.parents else None
         return pd.DataFrame(rows, index=index, columns=self.child.index.copy(), copy=True)
+
+
+def read_only(values: Floats) -> Floats:
+    view = np.asarray(values).view()
+    view.flags.writeable = False
+    return view
+
+
+def state_code(variable: Variable, state: Any) -> int:
+    """Unlike a finding, it cannot be a gap."""
+    if (code := variable.code(state)) < 0:
+        raise BnkitError(
+            f"{variable.name!r} has no state {state!r}; it has {listing(variable.states)}."
+        )
+    return code
 
 
 def product_index(variables: tuple[Variable, ...]) -> "pd.Index[Any]":

@@ -14,7 +14,7 @@ from bnkit.data.matching import matched, read_rows, source_for
 from bnkit.data.source import Source
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError, ImpossibleEvidenceError
-from bnkit.graph.model import Drawable
+from bnkit.graph.model import Drawable, Frozen
 from bnkit.inference.engine import Engine
 from bnkit.kernels.compiler import Codes, Floats, Ints
 from bnkit.labels import Label, Lookup
@@ -22,6 +22,7 @@ from bnkit.network.cpt import product_index
 from bnkit.network.evidence import (
     Evidence,
     conditioned,
+    likelihood_scale,
     require_possible,
     require_possible_rows,
 )
@@ -30,7 +31,7 @@ from bnkit.threads import in_parallel
 _SAMPLE_ROWS = 16_384  # drawn from one seed
 
 
-class Distribution(Drawable):
+class Distribution(Drawable, Frozen):
     """A distribution over the variables of `schema`: a network, or a mixture of networks."""
 
     schema: tuple[Variable, ...]
@@ -84,6 +85,29 @@ class Distribution(Drawable):
             v.name: pd.Series(p, v.index.copy(), name="probability")
             for v, p in zip(self.schema, parts)
         }
+
+    def probability(self, evidence: Evidence) -> float:
+        """P(evidence).
+
+        Parameters
+        ----------
+        evidence : mapping
+            As for `query`. A list of states means any of them.
+
+        Returns
+        -------
+        float
+            Zero if the evidence is impossible.
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> network = bnkit.make_network([], {"light": {"day": 0.5, "dusk": 0.25, "dark": 0.25}})
+        >>> network.probability({"light": ["dusk", "dark"]})
+        0.5
+        """
+        engine, codes = self._observe(evidence)
+        return float(np.exp(engine.infer(codes)[0][0])) * likelihood_scale(self.schema, evidence)
 
     def most_probable(self, evidence: Evidence | None = None) -> dict[str, Label]:
         """The most probable explanation: the best joint state of all the variables."""

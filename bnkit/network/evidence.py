@@ -1,13 +1,14 @@
 """What users say that they know, and the errors for when it cannot be so."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from math import prod
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from bnkit.data.variable import Variable
-from bnkit.errors import BnkitError, ImpossibleEvidenceError
+from bnkit.errors import BnkitError, BnkitTypeError, ImpossibleEvidenceError
 from bnkit.inference.engine import Engine
 from bnkit.kernels.compiler import Codes, Floats
 from bnkit.labels import Lookup
@@ -23,7 +24,8 @@ def conditioned(
     codes, likelihoods = engine.no_evidence, {}
     for position, finding in findings_by_position(schema, evidence).items():
         if _is_soft(finding):
-            likelihoods[position] = _likelihood_of(schema[position], finding)
+            likelihood = _likelihood_of(schema[position], finding)
+            likelihoods[position] = likelihood / (likelihood.max() or 1)
         else:
             codes[position] = schema[position].code(finding)
     if not likelihoods:
@@ -31,8 +33,18 @@ def conditioned(
     return engine.with_virtual_evidence(likelihoods), np.pad(codes, ((0, len(likelihoods)), (0, 0)))
 
 
+def likelihood_scale(schema: Sequence[Variable], evidence: Evidence | None) -> float:
+    """What `conditioned` divides the likelihoods by, so that none exceeds one."""
+    findings = findings_by_position(schema, evidence).items()
+    return float(
+        prod(_likelihood_of(schema[at], own).max() for at, own in findings if _is_soft(own))
+    )
+
+
 def findings_by_position(schema: Sequence[Variable], evidence: Evidence | None) -> dict[int, Any]:
     """A finding for a column of dates is one for each of its parts."""
+    if evidence is not None and not hasattr(evidence, "items"):
+        raise BnkitTypeError("evidence must map variables to states, like {'light': 'dark'}.")
     names = evidence_names(schema)
     findings: dict[int, Any] = {}
     lookup, places = Lookup(list(names)), list(names.values())
@@ -62,7 +74,7 @@ def _likelihood_of(variable: Variable, finding: Any) -> Floats:
         if variable.code(state) < 0 or not 0 <= weight < np.inf:
             raise BnkitError(f"The likelihood of {variable.name} = {state} cannot be {weight}.")
         likelihood[variable.code(state)] = weight
-    return likelihood / (likelihood.max() or 1)
+    return likelihood
 
 
 def require_possible(log_probability: float, evidence: Evidence | None) -> None:

@@ -15,9 +15,8 @@ class Mixture(Distribution):
     members: tuple[BayesianNetwork, ...]
 
     def __init__(self, members: Sequence[BayesianNetwork]) -> None:
-        self.schema = members[0].schema
-        self.members = tuple(members)
-        self.engine = MixtureEngine(tuple(member.engine for member in members))
+        engine = MixtureEngine(tuple(member.engine for member in members))
+        vars(self).update(schema=members[0].schema, members=tuple(members), engine=engine)
 
     def cpt(self, name: str) -> NoReturn:
         raise BnkitError(

@@ -1,20 +1,28 @@
 """A discrete Bayesian network: a DAG with a CPT for each variable."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from graphlib import CycleError, TopologicalSorter
+from functools import cached_property
+from types import MappingProxyType
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
 
 from bnkit.data.variable import Variable
-from bnkit.errors import BnkitError
+from bnkit.errors import BnkitError, BnkitTypeError
+from bnkit.graph.dag import DAG, name_of, require_acyclic
+from bnkit.graph.model import Appearance
 from bnkit.inference.engine import NetworkEngine
 from bnkit.inference.plan import EliminationPlan
 from bnkit.kernels.compiler import Floats
 from bnkit.kernels.layout import Family
-from bnkit.network.cpt import CPT
+from bnkit.labels import one_or_many, plain
+from bnkit.network.cpt import CPT, read_only, state_code
 from bnkit.network.distribution import Distribution
+from bnkit.network.evidence import findings_by_position
+from bnkit.network.tables import cpt_from, states_in
+
+_CERTAIN = 1e18  # rows' worth of belief in a table that an intervention sets
 
 
 class SufficientStatistics(NamedTuple):
@@ -29,6 +37,10 @@ class BayesianNetwork(Distribution):
     """An immutable network. Make one with `fit_network`, `make_network`, `load` or `from_cpts`."""
 
     engine: NetworkEngine
+    plan: EliminationPlan
+    tables: Floats  # the CPTs end to end, as `plan.layout` says
+    support: SufficientStatistics | None
+    appearance: Mapping[str, Appearance]  # by variable, from another tool's file
 
     def __init__(
         self,
@@ -36,16 +48,38 @@ class BayesianNetwork(Distribution):
         plan: EliminationPlan,
         tables: Floats,
         support: SufficientStatistics | None = None,
+        appearance: Mapping[str, Appearance] | None = None,
     ) -> None:
-        self.schema = tuple(schema)
-        self.plan = plan
-        self.tables = tables  # the CPTs end to end, as `plan.layout` says
-        self.support = support
-        self.engine = NetworkEngine(plan, tables)
+        tables, layout = np.array(tables, np.float64), plan.layout
+        sizes = [len(variable.states) for variable in schema]
+        if tables.shape != (layout.cells,) or sizes != layout.sizes.tolist():
+            raise BnkitError("The tables do not fit the variables and their arcs.")
+        if support is not None:
+            counts, pseudo_counts = map(read_only, support[:2])
+            support = support._replace(counts=counts, pseudo_counts=pseudo_counts)
+        shown = appearance or {}
+        vars(self).update(
+            schema=tuple(schema),
+            plan=plan,
+            tables=read_only(tables),
+            support=support,
+            appearance=MappingProxyType({v.name: shown[v.name] for v in schema if v.name in shown}),
+            engine=NetworkEngine(plan, tables),
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        parts = self.schema, self.plan, self.tables, self.support, dict(self.appearance)
+        return type(self), parts
 
     @classmethod
-    def from_cpts(cls, cpts: Iterable[CPT], support: SufficientStatistics | None = None) -> Self:
-        cpts = list(cpts)
+    def from_cpts(
+        cls,
+        cpts: Iterable[CPT],
+        support: SufficientStatistics | None = None,
+        appearance: Mapping[str, Appearance] | None = None,
+    ) -> Self:
+        """Rounded rows are renormalised, and anything worse is an error."""
+        cpts = [CPT.checked(cpt.child, cpt.parents, cpt.values) for cpt in cpts]
         schema = [cpt.child for cpt in cpts]
         plan = plan_for(schema, {cpt.child.name: [p.name for p in cpt.parents] for cpt in cpts})
         known = {variable.name: variable.states for variable in schema}
@@ -55,7 +89,13 @@ class BayesianNetwork(Distribution):
                     raise BnkitError(
                         f"The table of {cpt.child.name!r} gives {parent.name!r} other states."
                     )
-        return cls(schema, plan, np.concatenate([cpt.values.ravel() for cpt in cpts]), support)
+        tables = np.concatenate([cpt.values.ravel() for cpt in cpts])
+        return cls(schema, plan, tables, support, appearance)
+
+    @cached_property
+    def dag(self) -> DAG:
+        """The graph without the tables."""
+        return DAG(self.edges, self.variables)
 
     @property
     def members(self) -> tuple[Self]:
@@ -75,26 +115,189 @@ class BayesianNetwork(Distribution):
         return self._cpt(self.position(name)).to_frame()
 
     def children(self, name: str) -> list[str]:
-        parent = self.position(name)
-        return [
-            v.name for v, family in zip(self.schema, self.plan.families) if parent in family[:-1]
-        ]
+        return self.dag.children(name)
 
     def markov_blanket(self, name: str) -> list[str]:
         """The parents, the children and the children's other parents."""
-        position = self.position(name)
-        blanket = {v for family in self.plan.families if position in family for v in family}
-        return [self.schema[member].name for member in sorted(blanket - {position})]
+        return self.dag.markov_blanket(name)
 
     def d_separated(self, first: Any, second: Any, given: Any = ()) -> bool:
         """Whether the graph makes two variables, or lists of them, independent given others."""
-        import networkx
+        return self.dag.d_separated(first, second, given)
 
-        groups = [set(self._positions(names).tolist()) for names in (first, second, given)]
-        if sum(map(len, groups)) > len(set.union(*groups)):
-            raise BnkitError("The three groups of variables in a d-separation must not overlap.")
-        dag = networkx.DiGraph({family[-1]: family[:-1] for family in self.plan.families}).reverse()
-        return bool(networkx.is_d_separator(dag, *groups))
+    def with_cpt(self, name: str, table: Any) -> Self:
+        """The network with another table for one variable, which keeps its parents and states.
+
+        Parameters
+        ----------
+        name : str
+        table : mapping, DataFrame, array, `noisy_or` or `noisy_max`
+            As for `make_network`.
+
+        Returns
+        -------
+        BayesianNetwork
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> network = bnkit.make_network([], {"rain": {"no": 0.8, "yes": 0.2}})
+        >>> network.with_cpt("rain", [0.5, 0.5]).probability({"rain": "yes"})
+        0.5
+        """
+        old = self._cpt(self.position(name))
+        return self._with([cpt_from(old.child, old.parents, table)])
+
+    def with_arc(self, parent: str, child: str) -> Self:
+        """The network with one more arc, which changes no belief until the child's table is set.
+
+        Parameters
+        ----------
+        parent, child : str
+            The parent becomes the last of the child's.
+
+        Returns
+        -------
+        BayesianNetwork
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> network = bnkit.make_network([], {"rain": [0.8, 0.2], "wet": [0.7, 0.3]})
+        >>> network.with_arc("rain", "wet").cpt("wet").to_numpy().tolist()
+        [[0.7, 0.3], [0.7, 0.3]]
+        """
+        new, old = self.variable(parent), self._cpt(self.position(child))
+        if new in old.parents:
+            return self
+        values = np.repeat(old.values[..., None, :], len(new.states), axis=-2)
+        return self._with([CPT(old.child, (*old.parents, new), values)])
+
+    def without_arc(self, parent: str, child: str) -> Self:
+        """The network without an arc. The child's table is averaged over the lost parent, so the
+        child's distribution given its other parents stays as it was.
+
+        Parameters
+        ----------
+        parent, child : str
+
+        Returns
+        -------
+        BayesianNetwork
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> tables = {"rain": [0.5, 0.5], "wet": [[1, 0], [0.5, 0.5]]}
+        >>> network = bnkit.make_network([("rain", "wet")], tables)
+        >>> network.without_arc("rain", "wet").cpt("wet").to_numpy().tolist()
+        [[0.75, 0.25]]
+        """
+        self.dag.without_arc(parent, child)  # refuses an arc that is not there
+        return self._with([self._averaged(self.position(child), self.position(parent))])
+
+    def with_variable(self, name: str, table: Any) -> Self:
+        """The network with a new variable, which has no arcs yet.
+
+        Parameters
+        ----------
+        name : str
+        table : mapping or list
+            {state: probability}, or just the states, which are then equally likely.
+
+        Returns
+        -------
+        BayesianNetwork
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> network = bnkit.make_network([], {"rain": {"no": 0.8, "yes": 0.2}})
+        >>> network.with_variable("light", ["day", "dark"]).query("light").tolist()
+        [0.5, 0.5]
+        """
+        self.dag.with_variable(name)  # refuses a name that is taken
+        if not isinstance(table, Mapping | pd.Series | pd.DataFrame):
+            states = Variable(name, tuple(map(plain, one_or_many(table)))).states
+            table = dict.fromkeys(states, 1 / len(states))
+        return self._with(
+            [cpt_from(Variable(name_of(name), states_in(name, table, ())), (), table)]
+        )
+
+    def without_variable(self, name: str) -> Self:
+        """The network without a variable, which is averaged out of each child's table.
+
+        Parameters
+        ----------
+        name : str
+
+        Returns
+        -------
+        BayesianNetwork
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> tables = {"rain": [0.5, 0.5], "wet": [[1, 0], [0.5, 0.5]]}
+        >>> network = bnkit.make_network([("rain", "wet")], tables)
+        >>> network.without_variable("rain").query("wet").tolist()
+        [0.75, 0.25]
+        """
+        lost = self.position(name)
+        cpts = [
+            self._averaged(child, lost) if lost in family else self._cpt(child)
+            for child, family in enumerate(self.plan.families)
+            if child != lost
+        ]
+        return self.from_cpts(cpts, appearance=self.appearance)
+
+    def do(self, interventions: Mapping[str, Any]) -> Self:
+        """The network after an intervention, by Pearl's do-operator.
+
+        Each variable that is set loses the arcs from its parents. The result is the effect of an
+        action only if the arcs are causes, and no common cause is left out of the network.
+
+        Parameters
+        ----------
+        interventions : mapping
+            {variable: state}. A policy that leaves it to chance is {variable: {state: share}}.
+
+        Returns
+        -------
+        BayesianNetwork
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> tables = {"rain": [0.8, 0.2], "wet": [[1, 0], [0, 1]]}
+        >>> network = bnkit.make_network([("rain", "wet")], tables)
+        >>> network.do({"wet": 1}).query("rain").tolist()  # wetting the road makes no rain
+        [0.8, 0.2]
+        """
+        if not isinstance(interventions, Mapping):
+            raise BnkitTypeError("An intervention maps variables to states, like {'speed': 30}.")
+        settings = findings_by_position(self.schema, interventions)
+        cpts = []
+        for position, setting in settings.items():
+            variable = self.schema[position]
+            if isinstance(setting, Mapping | pd.Series):
+                cpts.append(cpt_from(variable, (), setting))
+            else:
+                is_set = np.arange(len(variable.states)) == state_code(variable, setting)
+                cpts.append(CPT(variable, (), is_set.astype(float)))
+        network = self._with(cpts)
+        if self.support is None:
+            return network
+        # The other tables rest on the same rows as before, and one that is set rests on none.
+        counts, pseudo_counts = np.zeros((2, len(network.tables)))
+        was_kept, is_kept = (
+            np.repeat([at not in settings for at in range(len(self.schema))], np.diff(own.offsets))
+            for own in (self.plan.layout, network.plan.layout)
+        )
+        counts[is_kept], pseudo_counts[is_kept] = (own[was_kept] for own in self.support[:2])
+        pseudo_counts[~is_kept] = _CERTAIN * network.tables[~is_kept]
+        support = SufficientStatistics(counts, pseudo_counts, self.support.rows)
+        return type(self)(self.schema, network.plan, network.tables, support, self.appearance)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, BayesianNetwork):
@@ -102,12 +305,31 @@ class BayesianNetwork(Distribution):
         same_graph = self.schema == other.schema and self.plan.families == other.plan.families
         return same_graph and np.array_equal(self.tables, other.tables)
 
+    def __hash__(self) -> int:
+        return hash((self.schema, self.plan.families))
+
     def __repr__(self) -> str:
         return f"<BayesianNetwork of {len(self.schema)} variables and {len(self.edges)} arcs>"
 
     def _cpt(self, position: int) -> CPT:
         parents = tuple(self.schema[parent] for parent in self.plan.families[position][:-1])
         return CPT(self.schema[position], parents, self.plan.layout.table(self.tables, position))
+
+    def _with(self, changed: Iterable[CPT]) -> Self:
+        cpts = {cpt.child.name: cpt for cpt in (*self.cpts, *changed)}
+        return self.from_cpts(cpts.values(), appearance=self.appearance)
+
+    def _averaged(self, child: int, lost: int) -> CPT:
+        """Each row is weighted by P(lost parent | the other parents), or by P(lost parent) where
+        those cannot occur."""
+        old, parents = self._cpt(child), self.plan.families[child][:-1]
+        axis = parents.index(lost)
+        joint = np.moveaxis(self.engine.joint(self.engine.no_evidence, parents)[1], axis, -1)
+        marginal = joint.reshape(-1, joint.shape[-1]).sum(axis=0)
+        weights = np.where(joint.any(axis=-1, keepdims=True), joint, marginal)
+        values = (weights[..., None] * np.moveaxis(old.values, axis, -2)).sum(axis=-2)
+        others = old.parents[:axis] + old.parents[axis + 1 :]
+        return CPT(old.child, others, values / values.sum(axis=-1, keepdims=True))
 
 
 def plan_for(schema: Sequence[Variable], parents: Mapping[str, Sequence[str]]) -> EliminationPlan:
@@ -131,10 +353,3 @@ def plan_for(schema: Sequence[Variable], parents: Mapping[str, Sequence[str]]) -
     return EliminationPlan(
         families, np.array([len(variable.states) for variable in schema], np.int64)
     )
-
-
-def require_acyclic(parents: Mapping[str, Sequence[str]]) -> None:
-    try:
-        TopologicalSorter(parents).prepare()
-    except CycleError as error:
-        raise BnkitError(f"The arcs form a cycle: {' -> '.join(error.args[1])}.") from None
