@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from bnkit.drawing import palette
 from bnkit.drawing.lettering import bits
@@ -14,6 +14,7 @@ Looks = dict[Arc, dict[str, str]]  # DOT attributes
 
 _THINNEST, _THICKEST = 0.7, 5.0  # points
 _STABLE = 0.5
+_MOST_MISSING = 5  # one lacking arc fails many tests, so the weaker ones may be its echoes
 
 
 def strengths_in(graph: Graph) -> dict[Arc, float]:
@@ -41,6 +42,40 @@ def by_strength(sheet: Sheet, strengths: Mapping[Arc, float], is_mixture: bool) 
     sheet.explain(line_swatch(palette.LINE, 4), f"{meaning}. Widest: {bits(strongest)}")
     ends = {"dir": "none"} if is_mixture else {}
     return {arc: pen(own / max(strongest, 1e-9)) | ends for arc, own in strengths.items()}
+
+
+def plain_arcs(sheet: Sheet, arcs: Collection[Arc], has_tables: bool) -> Looks:
+    """The arcs of a graph without tables. Beside a network's, they are told apart."""
+    colour = palette.BLUE if has_tables else palette.LINE
+    if arcs:
+        meaning = "Only in the graph without tables" if has_tables else "Arrow: a direct link"
+        sheet.explain(line_swatch(colour), meaning)
+    return {arc: {"color": colour, "penwidth": "1.4", "arrowsize": "0.75"} for arc in arcs}
+
+
+def add_links(sheet: Sheet, looks: Looks, links: Collection[Arc]) -> None:
+    drawn = looks.keys() & links
+    for link in drawn:
+        looks[link] = looks[link] | {"dir": "none"}
+    if drawn:
+        sheet.note("A line without an arrowhead fits the data as well in either direction.")
+
+
+def add_missing(sheet: Sheet, looks: Looks, demands: Mapping[Arc, float]) -> None:
+    """The pairs that a graph calls independent and the data do not, by their bits a row."""
+    shown = sorted(demands, key=lambda pair: -demands[pair])[:_MOST_MISSING]
+    for pair in shown:
+        look = {"color": palette.VERMILION, "fontcolor": palette.VERMILION, "style": "dashed"}
+        looks[pair] = look | {"dir": "none", "label": f" {bits(demands[pair])} "}
+        looks[pair] |= pen(demands[pair] / demands[shown[0]] / 4)
+    if not shown:
+        sheet.note("The data contradict none of the independences that were tested.")
+        return
+    which = f"The {len(shown)} strongest of {len(demands):,}" if len(shown) < len(demands) else ""
+    sheet.explain(
+        line_swatch(palette.VERMILION, style="dashed"),
+        f"Missing: the data tie these two, and the graph does not. {which}".rstrip(". "),
+    )
 
 
 def add_stability(sheet: Sheet, looks: Looks, stability: Mapping[Arc, float]) -> None:

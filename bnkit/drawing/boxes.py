@@ -10,6 +10,7 @@ from bnkit.drawing.lettering import percent
 from bnkit.drawing.markup import SMALL, box, cell, table, text
 from bnkit.drawing.rules import Item
 from bnkit.drawing.sheet import Sheet
+from bnkit.graph.model import Appearance
 from bnkit.labels import Lookup
 
 
@@ -21,6 +22,11 @@ class Box:
     is_class: bool = False
     relevance: float | None = None  # to the class, as a share of the most relevant variable's
     outcomes: Mapping[Item, tuple[str, float]] = field(default_factory=dict)  # colour, usual share
+    appearance: Appearance = field(default_factory=Appearance)
+
+    @property
+    def title(self) -> str:
+        return self.appearance.title or self.name
 
     @cached_property
     def ports(self) -> dict[Item, str]:
@@ -55,7 +61,7 @@ class Box:
 
     def _heading(self, is_bold: bool) -> str:
         size = 14 if self.is_class else 12
-        rows = [text(self.name, size=size, bold=is_bold, align="center", padding=1)]
+        rows = [text(self.title, size=size, bold=is_bold, align="center", padding=1)]
         if self.relevance is not None:
             rows.append(gauge(self.relevance, palette.INK, 4))
         return cell(table(rows, cellspacing=1), port="name")

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Mapping
 from statistics import fmean
 
+import numpy as np
+
 from bnkit.drawing import palette
 from bnkit.drawing.arrangement import arrange
 from bnkit.drawing.boxes import Box
@@ -21,7 +23,9 @@ _SPRINGS = {
     "sep": "+8",
     "outputorder": "edgesfirst",
 }
+_PLACED = {"layout": "nop", "overlap": "vpsc", "sep": "+12", "esep": "+4"}
 _MOST_BOXES, _MOST_ARCS, _MOST_BROAD = 120, 250, 45  # past these, springs replace layers
+_ROOM, _WIDEST = 30, 30_000  # points between placed boxes, and across them all
 
 
 def draw_network(sheet: Sheet, structure: Structure) -> None:
@@ -31,14 +35,18 @@ def draw_network(sheet: Sheet, structure: Structure) -> None:
     picture, size = sheet.picture, _typical_size(boxes.values())
     plan = arrange([name for name in boxes if name != hub], looks, size)
     is_large = len(boxes) > _MOST_BOXES or len(looks) > _MOST_ARCS or plan.breadth > _MOST_BROAD
-    if is_large and looks and not framed:
+    places = {} if framed else _kept_places(boxes, size)
+    if places:
+        picture.attr(**_PLACED, splines="line" if is_large else "true")
+    elif is_large and looks and not framed:
         picture.attr(**_SPRINGS)
         picture.edge_attr["len"] = f"{size[0] / 48 + 2:.1f}"
+    if places or (is_large and looks and not framed):
         plan = plan._replace(spans={}, turned=set(), spacers=[])
     picture.attr(rankdir=plan.direction, compound="true")
     for name, box in boxes.items():
-        node = sheet.id(name)
-        picture.node(node, box.label(sheet, node), **sheet.mark(node, box, "variable"))
+        node, place = sheet.id(name), {"pos": places[name]} if places else {}
+        picture.node(node, box.label(sheet, node), **place, **sheet.mark(node, box, "variable"))
     for arc, look in looks.items():
         ends, hints = arc, {"minlen": str(plan.spans[arc])} if arc in plan.spans else {}
         if arc in plan.turned:
@@ -70,8 +78,22 @@ def _draw_frame(sheet: Sheet, hub: str, layers: Mapping[str, int]) -> None:
         sheet.picture.edge(sheet.id(hub), sheet.id(name), minlen="2", **look)
 
 
+def _kept_places(boxes: Mapping[str, Box], size: tuple[float, float]) -> dict[str, str]:
+    """Another tool's positions, if every box has its own, scaled until most have room."""
+    positions = [box.appearance.position for box in boxes.values()]
+    if None in positions or len(set(positions)) < max(len(positions), 2):
+        return {}
+    points = np.array(positions) * [1, -1]
+    apart = (np.abs(points[:, None] - points) / np.add(size, _ROOM)).max(axis=-1)  # in boxes
+    np.fill_diagonal(apart, np.inf)
+    points = (points - points.min(axis=0)) / np.quantile(apart.min(axis=1), 0.25)
+    if not points.max() < _WIDEST:
+        return {}
+    return {name: f"{x:.1f},{y:.1f}" for name, (x, y) in zip(boxes, points)}
+
+
 def _typical_size(boxes: Collection[Box]) -> tuple[float, float]:
     """A guess, in points, that is good enough to choose a direction by."""
     least = [200 if box.belief else 0 if box.relevance is None else 64 for box in boxes]
-    names = [min(WRAP, width_of(box.name, SIZE)) for box in boxes]
+    names = [min(WRAP, width_of(box.title, SIZE)) for box in boxes]
     return 14 + fmean(map(max, least, names)), 32 + 20 * fmean(len(box.bars) for box in boxes)

@@ -82,7 +82,9 @@ def _outcomes(
         if name == structure.hub and not structure.boxes[name].items and not is_linked:
             boxes[sheet.id(name)] = replace(structure.boxes[name], items=items, outcomes=looks)
         else:
-            boxes[sheet.id((name,))] = Box(name, items, is_class=True, outcomes=looks)
+            shown = structure.boxes.get(name, Box(name)).appearance
+            box = Box(name, items, is_class=True, outcomes=looks, appearance=shown)
+            boxes[sheet.id((name,))] = box
     return boxes
 
 

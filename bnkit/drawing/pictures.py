@@ -23,8 +23,10 @@ def draw(
     rules: int | None = None,
     evidence: "Evidence | None" = None,
     stability: "pd.DataFrame | None" = None,
+    equivalence: bool = False,
+    checks: "pd.DataFrame | None" = None,
 ) -> Picture:
-    """Draw a network, a classifier, rules, or a Graph such as `combine` gives.
+    """Draw a DAG, a CPDAG, a network, a classifier, rules, or a Graph such as `combine` gives.
 
     Parameters
     ----------
@@ -36,6 +38,10 @@ def draw(
         Findings, as for `query`. Every variable gets belief bars, even if there are no findings.
     stability : DataFrame, optional
         With the columns parent, child and stability, which is written on each arc.
+    equivalence : bool
+        Leave the arrowhead off each arc whose direction the data cannot tell.
+    checks : DataFrame, optional
+        What `check_graph` gave. The missing arcs that the data most demand are marked.
 
     Returns
     -------
@@ -48,7 +54,16 @@ def draw(
     if evidence is not None:
         beliefs = Believer(thing).given(evidence)
     shares = None if stability is None else _shares(stability)
-    return _written(rendering.draw(thing, rules=rules, beliefs=beliefs, stability=shares), path)
+    missing = None if checks is None else _demands(checks)
+    picture = rendering.draw(
+        thing,
+        rules=rules,
+        beliefs=beliefs,
+        stability=shares,
+        equivalence=equivalence,
+        missing=missing,
+    )
+    return _written(picture, path)
 
 
 def draw_difference(
@@ -58,7 +73,10 @@ def draw_difference(
     *,
     names: tuple[str, str] = ("the first network", "the second network"),
 ) -> Picture:
-    """Draw the arcs that two networks share, have reversed, or have alone."""
+    """Draw the arcs that two graphs or networks share, direct otherwise, or have alone.
+
+    It compares equivalence classes, so a direction that no data could tell is no difference.
+    """
     return _written(difference.draw_difference(graph_of(first), graph_of(second), names), path)
 
 
@@ -66,6 +84,13 @@ def _written(picture: Picture, path: PathLike | None) -> Picture:
     if path is not None:
         picture.write(path)
     return picture
+
+
+def _demands(checks: "pd.DataFrame") -> dict[Arc, float]:
+    if not {"first", "second", "bits", "violated"} <= set(getattr(checks, "columns", ())):
+        raise BnkitTypeError("checks must be the table that `check_graph` gives.")
+    failed = checks[checks["violated"]]
+    return dict(zip(zip(failed["first"], failed["second"]), failed["bits"]))
 
 
 def _shares(stability: "pd.DataFrame") -> dict[Arc, float]:

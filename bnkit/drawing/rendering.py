@@ -28,6 +28,8 @@ def draw(
     beliefs: Mapping[str, Belief] | None = None,
     stability: Mapping[Arc, float] | None = None,
     among: Sequence[Rule] | None = None,
+    equivalence: bool = False,
+    missing: Mapping[Arc, float] | None = None,
 ) -> Picture:
     """The picture of a thing's graph, with so many rules for each consequent.
 
@@ -36,7 +38,7 @@ def draw(
     if rules is not None and not (isinstance(rules, Integral) and rules >= 0):
         raise BnkitError(f"rules must be a whole number, zero or more, not {rules!r}.")
     graph = _enough_to_draw(thing, USUAL_RULES if rules is None else rules)
-    if "item_network" in graph.data and not graph.data.keys() & {"model", "rules"}:
+    if "item_network" in graph.data and not graph.data.keys() & {"model", "rules", "structure"}:
         return draw_items(graph)
     sheet, every = Sheet(title_of(graph)), rules_of(graph)
     total = graph.data.get("all_rules", len(every))
@@ -45,7 +47,7 @@ def draw(
         sheet.note(summary)
     if beliefs is not None and graph.data["model"].get("target"):
         sheet.note("The bars come from the unweighted network, not from the classifier's weights.")
-    structure = structure_of(sheet, graph, chosen, beliefs or {}, stability)
+    structure = structure_of(sheet, graph, chosen, beliefs or {}, stability, equivalence, missing)
     if chosen:
         draw_overlay(sheet, structure, chosen, colours_of(graph, every))
     else:
@@ -65,6 +67,11 @@ def title_of(graph: Graph) -> str:
     model, rules = graph.data.get("model"), graph.data.get("rules")
     target = (model or {}).get("target") or (rules or {}).get("target")
     subject = f" for {target}" if target else ""
+    if model is None and "structure" in graph.data:
+        if rules is not None:
+            return f"Graph and rules{subject}"
+        kind = "Equivalence class" if graph.data["holds"] == "cpdag" else "Graph"
+        return f"{kind} of {counted(len(graph.data['structure']['variables']), 'variable')}"
     if model is None:
         return f"Association rules{subject}"
     if rules is not None:

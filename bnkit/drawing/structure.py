@@ -4,14 +4,27 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from bnkit.drawing import palette
-from bnkit.drawing.arcs import Arc, Looks, add_stability, by_strength, strengths_in
+from bnkit.drawing.arcs import (
+    Arc,
+    Looks,
+    add_links,
+    add_missing,
+    add_stability,
+    by_strength,
+    plain_arcs,
+    strengths_in,
+)
 from bnkit.drawing.beliefs import Belief
 from bnkit.drawing.boxes import Box
 from bnkit.drawing.lettering import bits
 from bnkit.drawing.markup import strip
 from bnkit.drawing.rules import Item, Rule
 from bnkit.drawing.sheet import Sheet, require_room
-from bnkit.graph.model import Graph
+from bnkit.errors import BnkitError
+from bnkit.graph.model import Appearance, Graph
+from bnkit.io.networks import appearance_in
+from bnkit.io.structures import class_of
+from bnkit.labels import listing
 
 MOST_ATTRIBUTES = 60
 _MOST_UNFOLDED = 4  # arcs from a hub
@@ -30,16 +43,27 @@ def structure_of(
     rules: Sequence[Rule],
     beliefs: Mapping[str, Belief],
     stability: Mapping[Arc, float] | None,
+    equivalence: bool = False,
+    missing: Mapping[Arc, float] | None = None,
 ) -> Structure:
     model = graph.data.get("model", {})
     strengths = strengths_in(graph)
     conditions = _conditions(graph, rules)
+    edges = graph.edges_of("dependency")
+    bare = {edge[:2]: None for edge in edges if "strength" not in edge.data}
+    links = {edge[:2] for edge in edges if edge.data.get("link")}
+    if equivalence:
+        links = {arc for arc, head in class_of(graph).heads.items() if head is None}
     known = {*conditions, *(name for arc in strengths for name in arc)}
+    known |= {*graph.data.get("structure", {}).get("variables", ())}
     names = [id for id, _, data in graph.nodes_of("variable") if id in known or "tables" in data]
+    if strangers := {name for pair in missing or () for name in pair} - {*names}:
+        raise BnkitError(f"The checks are of another graph, which has {listing(strangers)}.")
+    appearance = appearance_in(graph)
     target = model.get("target")
     hub = target if target and rules else hub_of(names, strengths, target)
-    if stability is not None and not target:
-        hub = None  # its arcs were learned like any other, and each has a figure to show
+    if bare or equivalence or (not target and (stability is not None or appearance)):
+        hub = None  # its arcs are like any other, and each has something of its own to show
     relevance = {child: own for (parent, child), own in strengths.items() if parent == hub}
     observed = {name for name, belief in beliefs.items() if belief.observed}
     hidden = _least_relevant(sheet, relevance, needed={*conditions, *observed})
@@ -47,10 +71,14 @@ def structure_of(
 
     drawn = {arc: own for arc, own in strengths.items() if arc[0] != hub and not hidden & {*arc}}
     is_mixture = sum(not member["auxiliary"] for member in model.get("members", [])) > 1
-    looks = by_strength(sheet, drawn, is_mixture)
+    looks = by_strength(sheet, {a: own for a, own in drawn.items() if a not in bare}, is_mixture)
+    looks |= plain_arcs(sheet, bare, has_tables=bool(model))
+    add_links(sheet, looks, links)
     require_room(arcs=len(looks))
     if stability is not None:
         add_stability(sheet, looks, stability)
+    if missing is not None:
+        add_missing(sheet, looks, {p: own for p, own in missing.items() if not hidden & {*p}})
     most = max(relevance.values(), default=0)
     if relevance:
         meter = strip([(18, palette.INK), (12, palette.TRACK)], 4)
@@ -62,6 +90,7 @@ def structure_of(
             conditions.get(name, ()),
             beliefs.get(name),
             is_class=name in (hub, target),
+            appearance=appearance.get(name, Appearance()),
             relevance=relevance[name] / (most or 1) if name in relevance else None,
         )
         for name in names

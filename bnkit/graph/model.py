@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 from bnkit.errors import BnkitError
@@ -81,11 +82,16 @@ def item_node(variable: str, state: Label, **data: Any) -> Node:
 
 def overlay(graphs: Iterable[Graph]) -> Graph:
     """Variables join by name. Where two graphs describe the same node or edge, a model comes
-    before rules, and the first model before the others."""
-    graphs = sorted(graphs, key=lambda graph: "model" not in graph.data)
+    before rules, rules before a graph without tables, and otherwise the first before the rest."""
+    graphs = sorted(
+        graphs, key=lambda own: 0 if "model" in own.data else 1 + ("structure" in own.data)
+    )
     data: dict[str, Any] = {}
     for graph in graphs:
         data = graph.data | data
+    if "structure" in data:
+        listed = (graph.data.get("structure", {}).get("variables", ()) for graph in graphs)
+        data["structure"] = {"variables": list(dict.fromkeys(chain.from_iterable(listed)))}
     nodes = _first_of_each((node.id, node) for graph in graphs for node in graph.nodes)
     edges = _first_of_each((edge[:3], edge) for graph in graphs for edge in graph.edges)
     return Graph(nodes, edges, data | {"holds": "graph"})

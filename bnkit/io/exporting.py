@@ -3,6 +3,7 @@
 from typing import Any
 
 from bnkit.errors import BnkitError
+from bnkit.graph.dag import DAG
 from bnkit.io.graphs import require_drawable
 from bnkit.io.selector import with_selector
 from bnkit.network.mixture import Mixture
@@ -19,6 +20,8 @@ def network_of(thing: Any) -> BayesianNetwork:
         return network_of(_unweighted(thing.predictor_))
     require_drawable(thing)
     kind = type(thing).__name__
+    if isinstance(thing, DAG):
+        raise BnkitError("A DAG has no tables; save it as .json or .graphml, or fit it first.")
     if hasattr(thing, "fit"):
         raise BnkitError(f"This {kind} has no network yet; fit it first.")
     raise BnkitError(

@@ -3,9 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 from bnkit.errors import BnkitTypeError
+from bnkit.graph.cpdag import CPDAG
+from bnkit.graph.dag import DAG, as_dag
 from bnkit.graph.model import Drawable, Graph
 from bnkit.io.networks import distribution_from, distribution_graph
 from bnkit.io.rules import rules_graph
+from bnkit.io.structures import structure_graph
 from bnkit.network.mixture import Model
 from bnkit.rules.ruleset import RuleSet
 
@@ -20,6 +23,10 @@ def graph_of(thing: Any) -> Graph:
         return distribution_graph(thing)
     if isinstance(thing, RuleSet):
         return rules_graph(thing)
+    if isinstance(thing, DAG | CPDAG):
+        return structure_graph(thing)
+    if isinstance(thing, list) or hasattr(thing, "predecessors"):
+        return structure_graph(as_dag(thing))
     require_drawable(thing)
     from bnkit.io.classifiers import classifier_graph  # only a classifier needs scikit-learn
 

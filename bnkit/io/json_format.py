@@ -12,13 +12,13 @@ FORMAT = "bnkit"
 
 _NUMBER = int | float
 _FIELDS: dict[str, dict[str, Any]] = {
-    "variable": {"states": list},
+    "variable": {"states": list, "title": str | None, "position": list | None},
     "item": {"variable": str, "state": Label, "count": _NUMBER, "rules": int | None},
     "rule": dict.fromkeys(
         ("count", "antecedent_count", "support", "confidence", "lift", "rank"), _NUMBER
     )
     | dict.fromkeys(("posterior", "gap", "missed"), _NUMBER | None),
-    "dependency": {"strength": _NUMBER},
+    "dependency": {"strength": _NUMBER | None, "link": bool | None},
     "co-occurrence": {"rules": int},
     **{kind: {} for kind in ("antecedent", "consequent", "state-of")},
 }

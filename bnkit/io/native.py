@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from bnkit.errors import BnkitError
+from bnkit.graph.dag import as_dag
 from bnkit.graph.model import Graph
 from bnkit.io.graphs import graph_of
 from bnkit.io.json_format import graph_from_json, graph_to_json
@@ -34,6 +35,10 @@ def _restore(graph: Graph) -> Any:
             return classifier_from(graph)
         case "rules":
             return rules_from(graph)
+        case "dag":
+            return as_dag(graph)
+        case "cpdag":
+            return as_dag(graph).cpdag()
         case "graph":
             return _checked_overlay(graph)
     raise BnkitError(f"It holds a {graph.data['holds']!r}, which this bnkit does not know.")

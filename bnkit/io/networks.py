@@ -7,7 +7,7 @@ import numpy as np
 
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError
-from bnkit.graph.model import Edge, Graph, Node
+from bnkit.graph.model import Appearance, Edge, Graph, Node
 from bnkit.kernels.compiler import Floats
 from bnkit.network.cpt import CPT
 from bnkit.network.mixture import Model, mixed
@@ -41,9 +41,10 @@ def predictor_from(graph: Graph) -> Predictor:
 
 def _graph(terms: Sequence[Term], shown: Model, details: dict[str, Any], holds: str) -> Graph:
     tables = zip(*(_tables(term, shown.schema) for term in terms))
+    appearance = shown.members[0].appearance
     nodes = [
-        Node(variable.name, "variable", variable.to_json() | {"tables": list(own)})
-        for variable, own in zip(shown.schema, tables)
+        Node(v.name, "variable", v.to_json() | _shown(appearance.get(v.name)) | {"tables": [*own]})
+        for v, own in zip(shown.schema, tables)
     ]
     edges = [
         Edge(*arc, "dependency", {"strength": bits}) for arc, bits in arc_strengths(shown).items()
@@ -54,6 +55,23 @@ def _graph(terms: Sequence[Term], shown: Model, details: dict[str, Any], holds: 
     ]
     model = {"variables": shown.variables, "members": members, **details}
     return Graph(tuple(nodes), tuple(edges), {"holds": holds, "model": model})
+
+
+def _shown(appearance: Appearance | None) -> dict[str, Any]:
+    title, position = appearance or Appearance()
+    return ({"title": title} if title else {}) | ({"position": [*position]} if position else {})
+
+
+def appearance_in(graph: Graph) -> dict[str, Appearance]:
+    def place(position: Any) -> tuple[float, float]:
+        x, y = _finite(position, 2, "coordinates").tolist()
+        return x, y
+
+    return {
+        name: Appearance(data.get("title"), place(at) if (at := data.get("position")) else None)
+        for name, _, data in graph.nodes_of("variable")
+        if data.get("title") or data.get("position")
+    }
 
 
 def _tables(term: Term, schema: Sequence[Variable]) -> list[dict[str, Any]]:
@@ -80,17 +98,23 @@ def _compact(numbers: Floats) -> Any:
 
 def _terms(graph: Graph) -> tuple[Term, ...]:
     if "model" not in graph.data:
-        raise BnkitError("This graph holds rules but no network.")
+        is_dag = "structure" in graph.data
+        held, advice = ("arcs", "; `fit_network` gives them tables") if is_dag else ("rules", "")
+        raise BnkitError(f"This graph holds {held} but no network{advice}.")
     model, nodes = graph.data["model"], {node.id: node.data for node in graph.nodes}
     variables = {name: Variable.from_json(name, nodes[name]) for name in model["variables"]}
+    shown = appearance_in(graph)
     return tuple(
-        _term(member, variables, [nodes[name]["tables"][number] for name in variables])
+        _term(member, variables, [nodes[name]["tables"][number] for name in variables], shown)
         for number, member in enumerate(model["members"])
     )
 
 
 def _term(
-    member: dict[str, Any], variables: dict[str, Variable], tables: list[dict[str, Any]]
+    member: dict[str, Any],
+    variables: dict[str, Variable],
+    tables: list[dict[str, Any]],
+    appearance: dict[str, Appearance],
 ) -> Term:
     variables = {
         name: Variable.from_json(name, table["variable"]) if "variable" in table else variable
@@ -113,7 +137,8 @@ def _term(
     if member["rows"] is not None:
         support = SufficientStatistics(flat("counts"), flat("pseudo_counts"), float(member["rows"]))
     exponents = flat("exponents") if any("exponents" in table for table in tables) else None
-    return Term(BayesianNetwork.from_cpts(cpts, support), exponents, bool(member["auxiliary"]))
+    network = BayesianNetwork.from_cpts(cpts, support, appearance)
+    return Term(network, exponents, bool(member["auxiliary"]))
 
 
 def _finite(numbers: Any, size: int, what: str) -> Floats:

@@ -142,14 +142,13 @@ def test_a_difference_tells_shared_reversed_and_lone_arcs_apart(tmp_path):
     second = bnkit.fit_network(coins(5), [("x0", "x1"), ("x2", "x1"), ("x0", "x4")])
     picture = bnkit.draw_difference(first, second, tmp_path / "both.svg", names=("old", "new"))
     assert {arc: line["stroke"] for arc, line in arcs(picture).items()} == {
-        ("x0", "x1"): "#a9b3be",
+        ("x0", "x1"): "#1c2530",
         ("x1", "x2"): "#1c2530",
         ("x2", "x3"): "#0072b2",
         ("x0", "x4"): "#d55e00",
     }
     assert set(texts(picture)) >= {
-        "In both: 1 arc",
-        "Reversed, and drawn as in old: 1 arc",
+        "Directed otherwise, and drawn as in old: 2 arcs",
         "Only in old: 1 arc",
         "Only in new: 1 arc",
         "Variables only in new: x4.",
