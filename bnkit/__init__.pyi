@@ -57,6 +57,7 @@ from .network.mixture import Mixture as Mixture
 from .network.network import BayesianNetwork as BayesianNetwork
 from .network.noisy import noisy_max as noisy_max
 from .network.noisy import noisy_or as noisy_or
+from .network.sensitivity import sensitivity as sensitivity
 from .network.strength import arc_strengths as arc_strengths
 from .network.strength import credible_interval as credible_interval
 from .report.charts.factors import plot_elbow as plot_elbow

@@ -1,19 +1,23 @@
 """Variable elimination on encoded rows: a plan with its tables, or a mixture of those."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from bnkit.inference.plan import EliminationPlan
-from bnkit.kernels.compiler import Codes, Floats, Ints
+from bnkit.kernels.compiler import Codes, Flags, Floats, Ints
 from bnkit.kernels.counting import count
 from bnkit.kernels.entries import in_lanes, sum_entries
 from bnkit.kernels.layout import TableLayout
 
 _LARGE_PLAN = 2**22  # cells; beyond this it pays to plan afresh for the variables at hand
+NEARLY_ZERO = 1e-100  # too small to change a sum, and too large to underflow in one
+_EXACT_BOUND = 2**16  # cells; up to here an exact bound is quicker than searching under a loose one
 _NO_VARIABLES = np.empty(0, np.int64)
+
+Sampler = Callable[[int, np.random.Generator], Codes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +58,49 @@ class NetworkEngine:
         _, expected = self.plan.expect(self.tables, codes, np.ones(codes.shape[1]))
         return expected + count(codes, None, self.plan.layout)
 
+    def gradients(self, codes: Codes, wanted: int, state: int) -> tuple[float, Floats, Floats]:
+        """For one possible row: P(wanted = state), and by each entry of the tables, its partial
+        derivative and that of the row's log probability (Darwiche, 2003).
+
+        The backward pass gives each entry times its derivative, so zeros are raised a little.
+        """
+        cells: slice | Flags = slice(None)
+        engine, position = self._without_zeros, wanted
+        if self.plan.cells > _LARGE_PLAN:
+            kept = self._ancestral(codes, np.array([wanted]))
+            engine, codes = engine._part(kept, codes), codes[kept]
+            cells, position = self._cells_of(kept), int(np.searchsorted(kept, wanted))
+        both = codes.copy()
+        both[position] = state if codes[position, 0] < 0 else codes[position]
+        (log_given, given), (log_both, jointly) = map(engine._differentiated, (codes, both))
+        posterior = float(np.exp(log_both - log_given) * (both[position, 0] == state))
+        of_posterior, of_evidence = np.zeros((2, len(self.tables)))
+        of_posterior[cells], of_evidence[cells] = posterior * (jointly - given), given
+        return posterior, of_posterior, of_evidence
+
     def complete(self, codes: Codes) -> Codes:
         """The rows with their gaps set to the most probable joint state."""
         return self.plan.complete(self.tables, codes)
+
+    def maximum(self, codes: Codes) -> Floats:
+        """Each row's log probability, maximised over its gaps but for those marked SUMMED."""
+        codes = np.ascontiguousarray(codes)
+        logs = sum_entries(codes, self.plan.layout, self._log_entries)[:, 0]
+        return logs + self.plan.maximum(self.tables, codes)
+
+    def for_maximising(self, codes: Codes, wanted: Ints) -> tuple["NetworkEngine", Ints]:
+        """The part that matters to a marginal MAP, and its variables. If that is affordable, it
+        sums before it maximises."""
+        kept = self._ancestral(codes, wanted)
+        exact = self._part(kept, codes, last=wanted[codes[wanted, 0] < 0])
+        if exact.plan.cells <= _EXACT_BOUND:
+            return exact, kept
+        return min(exact, self._part(kept, codes), key=lambda part: part.plan.cells), kept
+
+    def sampler(self, codes: Codes) -> Sampler:
+        """Exact draws from the posterior of one possible row."""
+        engine = self if codes.max() < 0 else self._posterior(codes)
+        return lambda rows, rng: engine.plan.sample(engine._cumulative, codes, rows, rng)
 
     def simulate(self, fixed: Codes, rows: int, rng: np.random.Generator) -> tuple[Codes, Floats]:
         """Rows drawn with the `fixed` states held, and those states' log likelihood in each."""
@@ -85,18 +129,52 @@ class NetworkEngine:
         sums = [table.cumsum(axis=-1) for table in self.plan.layout.tables(self.tables)]
         return np.concatenate([(table / table[..., -1:]).ravel() for table in sums])
 
+    @cached_property
+    def _without_zeros(self) -> "NetworkEngine":
+        return NetworkEngine(self.plan, np.maximum(self.tables, NEARLY_ZERO))
+
+    def _differentiated(self, codes: Codes) -> tuple[float, Floats]:
+        """One row's log probability, and its derivative by each entry."""
+        (gap_log,), expected = self.plan.expect(self.tables, codes, np.ones(1))
+        observed = count(codes, None, self.plan.layout)
+        return gap_log + observed @ self._log_entries[1:, 0], (expected + observed) / self.tables
+
+    def _posterior(self, codes: Codes) -> "NetworkEngine":
+        """A network whose gaps, drawn with the row's states held, follow the row's posterior."""
+        kept = self._ancestral(codes, _NO_VARIABLES)
+        part, sizes = self._part(kept, codes), self.plan.layout.sizes
+        families, tables = list(self.plan.families), self.plan.layout.tables(self.tables)
+        for known in np.flatnonzero(codes >= 0).tolist():
+            families[known], tables[known] = (known,), np.ones(sizes[known]) / sizes[known]
+        for gap, (family, table) in part.plan.conditionals(part.tables, codes[kept]).items():
+            families[kept[gap]], tables[kept[gap]] = tuple(kept[list(family)].tolist()), table
+        flat = np.concatenate([table.ravel() for table in tables])
+        return NetworkEngine(EliminationPlan(families, sizes), flat)
+
     def _relevant(self, codes: Codes, wanted: Ints) -> tuple["NetworkEngine", Codes, Ints]:
         """The same question put to just the ancestors of what is observed or wanted."""
+        kept = self._ancestral(codes, wanted)
+        return self._part(kept, codes), codes[kept], np.searchsorted(kept, wanted)
+
+    def _ancestral(self, codes: Codes, wanted: Ints) -> Ints:
         needed = codes.max(axis=1) >= 0
         needed[wanted if len(wanted) else self.plan.topological[0]] = True
         for child in self.plan.topological[::-1]:
             needed[list(self.plan.families[child])] |= needed[child]
-        kept, place = np.flatnonzero(needed), needed.cumsum() - 1
-        families = [tuple(place[list(self.plan.families[child])].tolist()) for child in kept]
+        return np.flatnonzero(needed)
+
+    def _part(self, kept: Ints, codes: Codes, last: Ints = _NO_VARIABLES) -> "NetworkEngine":
+        """The network of an ancestral set, planned for these rows."""
+        place = dict(zip(kept.tolist(), range(len(kept))))
+        families = [tuple(place[member] for member in self.plan.families[child]) for child in place]
         observed = set(np.flatnonzero((codes[kept] >= 0).all(axis=1)).tolist())
-        plan = EliminationPlan(families, self.plan.layout.sizes[kept], observed)
-        tables = self.tables[np.repeat(needed, np.diff(self.plan.layout.offsets))]
-        return NetworkEngine(plan, tables), codes[kept], place[wanted]
+        ending = {place[variable] for variable in last.tolist()}
+        plan = EliminationPlan(families, self.plan.layout.sizes[kept], observed, ending)
+        return NetworkEngine(plan, self.tables[self._cells_of(kept)])
+
+    def _cells_of(self, variables: Ints) -> Flags:
+        is_chosen = np.isin(np.arange(len(self.plan.families)), variables)
+        return np.repeat(is_chosen, np.diff(self.plan.layout.offsets))
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,6 +212,22 @@ class MixtureEngine:
             own = np.flatnonzero(chosen == number)
             codes[:, own], logs[own] = member.simulate(fixed, len(own), rng)
         return codes, logs
+
+    def sampler(self, codes: Codes) -> Sampler:
+        if codes.max() < 0:
+            return lambda rows, rng: self.simulate(codes, rows, rng)[0]
+        logs = np.concatenate([member.infer(codes)[0] for member in self.members])
+        shares = np.exp(logs - np.logaddexp.reduce(logs))
+        samplers = {number: self.members[number].sampler(codes) for number in shares.nonzero()[0]}
+
+        def draw(rows: int, rng: np.random.Generator) -> Codes:
+            chosen = rng.choice(len(shares), rows, p=shares)
+            drawn = np.empty((len(codes), rows), np.int16)
+            for number, sampler in samplers.items():
+                drawn[:, chosen == number] = sampler(int((chosen == number).sum()), rng)
+            return drawn
+
+        return draw
 
     def with_virtual_evidence(self, likelihoods: Mapping[int, Floats]) -> "MixtureEngine":
         return MixtureEngine(tuple(m.with_virtual_evidence(likelihoods) for m in self.members))

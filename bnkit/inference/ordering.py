@@ -1,7 +1,7 @@
 """Choosing the order in which variables are summed out."""
 
 import heapq
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from itertools import combinations
 from math import prod
 
@@ -14,11 +14,14 @@ _HUB_DEGREE = 64  # beyond this a clique cannot fit in memory, so its exact cost
 _SMALL_PLAN = 20_000  # cells; not worth a second heuristic
 
 
-def elimination_order(families: Sequence[Family], sizes: Sequence[int]) -> tuple[list[int], int]:
-    """The best of a few greedy orders, and the cells in its cliques when nothing is observed."""
-    best = _greedy(families, sizes, _fill)
+def elimination_order(
+    families: Sequence[Family], sizes: Sequence[int], last: Set[int] = frozenset()
+) -> tuple[list[int], int]:
+    """The best of a few greedy orders that end with the variables of `last`, and the cells in its
+    cliques when nothing is observed."""
+    best = _greedy(families, sizes, _fill, last)
     if best[1] > _SMALL_PLAN:
-        others = (_greedy(families, sizes, cost) for cost in (_weighted_fill, _clique))
+        others = (_greedy(families, sizes, cost, last) for cost in (_weighted_fill, _clique))
         best = min(best, *others, key=lambda plan: plan[1])
     return best
 
@@ -39,16 +42,20 @@ def _weighted_fill(variable: int, neighbours: Neighbours, sizes: Sequence[int]) 
     return sum(sizes[a] * sizes[b] for a, b in _unlinked(variable, neighbours))
 
 
-def _greedy(families: Sequence[Family], sizes: Sequence[int], cost: Cost) -> tuple[list[int], int]:
+def _greedy(
+    families: Sequence[Family], sizes: Sequence[int], cost: Cost, last: Set[int]
+) -> tuple[list[int], int]:
     neighbours: Neighbours = [set() for _ in sizes]
     for family in families:
         for member in family:
             neighbours[member].update(other for other in family if other != member)
 
     def priority(variable: int) -> tuple[int, int, int, int]:
+        turn = 2 * (variable in last)
         if len(neighbours[variable]) > _HUB_DEGREE:
-            return 1, len(neighbours[variable]), 0, variable
-        return 0, cost(variable, neighbours, sizes), _clique(variable, neighbours, sizes), variable
+            return turn + 1, len(neighbours[variable]), 0, variable
+        cells = _clique(variable, neighbours, sizes)
+        return turn, cost(variable, neighbours, sizes), cells, variable
 
     waiting = {variable: priority(variable) for variable in range(len(sizes))}
     heap = sorted(waiting.values())

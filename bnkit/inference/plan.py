@@ -13,7 +13,7 @@ from bnkit.errors import LimitError
 from bnkit.inference.ordering import elimination_order
 from bnkit.kernels import entries, propagation
 from bnkit.kernels.compiler import Codes, Floats, Ints
-from bnkit.kernels.elimination import Structure, Workspace
+from bnkit.kernels.elimination import SUMMED, Structure, Workspace
 from bnkit.kernels.layout import Family, TableLayout
 
 MAX_PLAN_CELLS = 2**26  # that one row may need, at 12 bytes each
@@ -30,11 +30,16 @@ class EliminationPlan:
     """
 
     def __init__(
-        self, families: Sequence[Family], sizes: Ints, observed: Set[int] = frozenset()
+        self,
+        families: Sequence[Family],
+        sizes: Ints,
+        observed: Set[int] = frozenset(),
+        last: Set[int] = frozenset(),
     ) -> None:
-        """Family v belongs to variable v. The order is tuned for rows that have `observed`."""
+        """Family v belongs to variable v. The order is tuned for rows that have `observed`, and
+        ends with the variables of `last`."""
         self.families = tuple(families)
-        self._observed = observed
+        self._observed, self._last = observed, last
         self.layout = TableLayout.of(families, sizes)
         self._local = threading.local()
 
@@ -55,6 +60,11 @@ class EliminationPlan:
     def cells(self) -> int:
         """The size of the cliques when nothing is observed and everything is asked."""
         return self._ordering[1]
+
+    @property
+    def order(self) -> Ints:
+        """Of elimination."""
+        return self._structure.order
 
     def marginals(
         self, tables: Floats, codes: Codes, wanted: Ints = _NO_VARIABLES
@@ -104,6 +114,31 @@ class EliminationPlan:
         self._run(lambda work: propagation.complete(self._structure, work, tables, filled))
         return filled
 
+    def maximum(self, tables: Floats, codes: Codes) -> Floats:
+        """Each row's log probability, maximised over its gaps but for those marked SUMMED."""
+        logs, tables = np.empty(codes.shape[1]), _writable(tables)
+        self._run(lambda work: propagation.maximise(self._structure, work, tables, codes, logs))
+        return logs
+
+    def conditionals(self, tables: Floats, codes: Codes) -> dict[int, tuple[Family, Floats]]:
+        """For each gap of one row, its posterior given gaps that are eliminated later.
+
+        That is its bucket's product, normalised. Together they make a network of the posterior.
+        """
+        self.maximum(tables, np.where(codes < 0, SUMMED, codes).astype(np.int16))
+        work, found = self._local.work, {}
+        for gap in np.flatnonzero(codes < 0).tolist():
+            message = len(self.families) + gap
+            parents = work.scope[message, : work.width[message]][::-1].tolist()
+            logs = work.values[work.product_at[gap] : work.base[message]].reshape(
+                work.size[gap], -1
+            )
+            totals = work.values[work.base[message] :][: work.size[gap], None]
+            is_possible = totals > -np.inf
+            table = np.where(is_possible, np.exp(logs - np.where(is_possible, totals, 0)), 1)
+            found[gap] = (*parents, gap), table / table.sum(axis=1, keepdims=True)
+        return found
+
     def sample(
         self, cumulative: Floats, fixed: Codes, rows: int, rng: np.random.Generator
     ) -> Codes:
@@ -119,7 +154,7 @@ class EliminationPlan:
         open_parts = [
             tuple(v for v in family if v not in self._observed) for family in self.families
         ]
-        return elimination_order(open_parts, self.layout.sizes.tolist())
+        return elimination_order(open_parts, self.layout.sizes.tolist(), self._last)
 
     @cached_property
     def _structure(self) -> Structure:

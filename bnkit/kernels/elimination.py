@@ -18,6 +18,7 @@ from bnkit.kernels.layout import TableLayout
 from bnkit.kernels.vectors import expect_short_loops
 
 GAP, BARREN = -1, -2  # a barren gap has nothing observed or wanted below it, so it sums to one
+SUMMED = -3  # a gap that is summed out where the others are maximised
 LINEAR, LOGARITHMIC, MAXIMUM = 0, 1, 2
 TOO_LARGE = np.inf  # what `eliminate` returns when the workspace is too small
 
@@ -212,9 +213,10 @@ def eliminate(
             if operand < 2 * n:
                 _multiply(net, work, tables, bucket, operand, mode)
             operand = work.next_operand[operand]
+        own_mode = LOGARITHMIC if mode == MAXIMUM and work.state[bucket] == SUMMED else mode
         for cell in range(size):
             first = start + cell * states
-            values[_at(message + cell)] = _sum_out(values, first, first + states, mode)
+            values[_at(message + cell)] = _sum_out(values, first, first + states, own_mode)
             values[_at(message + size + cell)] = receiver < 0  # its posterior, so far
 
         work.component[bucket] = receiver

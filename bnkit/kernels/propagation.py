@@ -186,3 +186,14 @@ def complete(net: Structure, work: Workspace, tables: Floats, codes: Codes) -> b
                     best = state
             codes[bucket, row] = best
     return True
+
+
+@kernel
+def maximise(net: Structure, work: Workspace, tables: Floats, codes: Codes, logs: Floats) -> bool:
+    """Eliminate each row's gaps in logarithms: those marked SUMMED by sum, the rest by maximum."""
+    for row in range(codes.shape[1]):
+        gaps = _read_row(net, work, codes, row)
+        logs[row] = eliminate(net, work, tables, gaps, _NO_PROBE, _MAXIMUM)
+        if logs[row] == TOO_LARGE:
+            return False
+    return True

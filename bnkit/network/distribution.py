@@ -1,6 +1,6 @@
 """The questions that any joint distribution answers, in labels."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bnkit.data.dataset import Chunk
 from bnkit.data.filling import filled_frame
 from bnkit.data.matching import matched, read_rows, source_for
 from bnkit.data.source import Source
@@ -16,6 +15,7 @@ from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError, ImpossibleEvidenceError
 from bnkit.graph.model import Drawable, Frozen
 from bnkit.inference.engine import Engine
+from bnkit.inference.explaining import marginal_map
 from bnkit.kernels.compiler import Codes, Floats, Ints
 from bnkit.labels import Label, Lookup
 from bnkit.network.cpt import product_index
@@ -26,6 +26,7 @@ from bnkit.network.evidence import (
     require_possible,
     require_possible_rows,
 )
+from bnkit.network.likelihood import log_likelihood
 from bnkit.threads import in_parallel
 
 _SAMPLE_ROWS = 16_384  # drawn from one seed
@@ -65,7 +66,8 @@ class Distribution(Drawable, Frozen):
         self, variables: str | Sequence[str], evidence: Evidence | None = None
     ) -> "pd.Series[float]":
         """The posterior of a variable, or the joint posterior of a list of them."""
-        wanted = self._positions(variables)
+        if not len(wanted := self._positions(variables)):
+            raise BnkitError("A query needs a variable; `probability` gives that of the evidence.")
         engine, codes = self._observe(evidence)
         if len(wanted) == 1:
             (log_probability,), (posterior,) = engine.infer(codes, wanted)
@@ -109,12 +111,40 @@ class Distribution(Drawable, Frozen):
         engine, codes = self._observe(evidence)
         return float(np.exp(engine.infer(codes)[0][0])) * likelihood_scale(self.schema, evidence)
 
-    def most_probable(self, evidence: Evidence | None = None) -> dict[str, Label]:
-        """The most probable explanation: the best joint state of all the variables."""
+    def most_probable(
+        self, evidence: Evidence | None = None, variables: str | Iterable[str] | None = None
+    ) -> dict[str, Label]:
+        """The most probable joint state, exactly.
+
+        Parameters
+        ----------
+        evidence : mapping, optional
+        variables : list of str, optional
+            Just these, with the others summed out: the marginal MAP. By default all of them: the
+            most probable explanation.
+
+        Returns
+        -------
+        dict
+            {variable: state}
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> tables = {"a": [0.6, 0.4], "b": [[0.5, 0.5], [0.0, 1.0]]}
+        >>> network = bnkit.make_network([("a", "b")], tables)
+        >>> network.most_probable(), network.most_probable(variables=["a"])
+        ({'a': 1, 'b': 1}, {'a': 0})
+        """
+        wanted = self._positions(variables)
         engine, codes = self._observe(evidence)
-        filled = engine.complete(codes)
-        require_possible(engine.infer(filled)[0][0], evidence)
-        return {v.name: v.states[state] for v, state in zip(self.schema, filled[:, 0])}
+        if len(wanted) == len(self.schema) and len(engine.members) == 1:
+            filled = engine.complete(codes)
+            require_possible(engine.infer(filled)[0][0], evidence)
+        else:
+            require_possible(engine.infer(codes)[0][0], evidence)
+            filled = marginal_map(engine, codes, wanted)
+        return {self.schema[at].name: self.schema[at].states[filled[at, 0]] for at in wanted}
 
     def estimate(
         self,
@@ -128,10 +158,12 @@ class Distribution(Drawable, Frozen):
         `query`. `attrs["effective_samples"]` says how many samples it really rests on."""
         position = self.position(variable)
         engine, fixed = self._observe(evidence)
-        draws = _draw(
-            engine, fixed, samples, seed, lambda codes, logs: (codes[position].copy(), logs)
-        )
-        states, logs = map(np.concatenate, zip(*draws))
+
+        def draw(rows: int, rng: np.random.Generator) -> tuple[Codes, Floats]:
+            codes, logs = engine.simulate(fixed, rows, rng)
+            return codes[position].copy(), logs
+
+        states, logs = map(np.concatenate, zip(*_in_parts(draw, samples, seed)))
         if logs.max(initial=-np.inf) == -np.inf:
             raise ImpossibleEvidenceError(
                 f"None of {samples:,} samples fits the evidence {evidence}."
@@ -160,13 +192,15 @@ class Distribution(Drawable, Frozen):
         }
 
     def log_likelihood(self, table: Any, sample_weight: Any = None) -> float:
-        """The table's total log probability, in nats. Gaps and absent columns are summed out."""
+        """The table's total log probability, in nats. Gaps and absent columns are summed out.
 
-        def total(chunk: Chunk) -> float:
-            return float((self.engine.infer(chunk.codes)[0] * chunk.amounts).sum())
-
+        A state that the model has never seen counts as the least likely one, given the rest of
+        its row. A mapping of variables to states is one row.
+        """
+        if isinstance(table, Mapping) and not any(map(pd.api.types.is_list_like, table.values())):
+            table = pd.DataFrame([table])
         source = source_for(table, self.schema)
-        return read_rows(*matched(source, self.schema, False, sample_weight)).sum(total)
+        return log_likelihood(self.engine, *matched(source, self.schema, False, sample_weight))
 
     def impute(self, table: Any) -> pd.DataFrame:
         """The table with each row's gaps set to their most probable joint state.
@@ -183,10 +217,33 @@ class Distribution(Drawable, Frozen):
         require_possible_rows(logs, source.index())
         return filled_frame(source, self.schema, codes.T)
 
-    def sample(self, n: int, seed: Any = None) -> pd.DataFrame:
-        """Simulated rows, as Categoricals."""
-        draws = _draw(self.engine, self.engine.no_evidence, n, seed, lambda codes, _: codes)
-        codes = np.concatenate(list(draws), axis=1)
+    def sample(self, n: int, seed: Any = None, evidence: Evidence | None = None) -> pd.DataFrame:
+        """Simulated rows, as Categoricals.
+
+        Parameters
+        ----------
+        n : int
+        seed : int, optional
+        evidence : mapping, optional
+            As for `query`. The rows are then independent and exact draws from the posterior,
+            however unlikely the evidence is.
+
+        Returns
+        -------
+        DataFrame
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> tables = {"ice": [1 - 1e-9, 1e-9], "skid": [[1, 0], [0.5, 0.5]]}
+        >>> network = bnkit.make_network([("ice", "skid")], tables)
+        >>> network.sample(3, seed=0, evidence={"skid": 1})["ice"].tolist()
+        [1, 1, 1]
+        """
+        engine, fixed = self._observe(evidence)
+        if fixed.max() >= 0:
+            require_possible(engine.infer(fixed)[0][0], evidence)
+        codes = np.concatenate(list(_in_parts(engine.sampler(fixed), n, seed)), axis=1)
         return pd.DataFrame({v.name: v.decode(c) for v, c in zip(self.schema, codes)}, copy=False)
 
     def _observe(self, evidence: Evidence | None) -> tuple[Engine, Codes]:
@@ -211,11 +268,11 @@ class Distribution(Drawable, Frozen):
         return tuple(map(np.concatenate, zip(*chain.from_iterable(parts))))
 
 
-def _draw(
-    engine: Engine, fixed: Codes, rows: int, seed: Any, keep: Callable[[Codes, Floats], Any]
+def _in_parts(
+    draw: Callable[[int, np.random.Generator], Any], rows: int, seed: Any
 ) -> Iterable[Any]:
-    if rows < 0:
-        raise BnkitError(f"Cannot draw {rows} rows.")
+    if not isinstance(rows, int | np.integer) or rows < 0:
+        raise BnkitError(f"Cannot draw {rows!r} rows.")
     counts = [min(_SAMPLE_ROWS, rows - start) for start in range(0, max(rows, 1), _SAMPLE_ROWS)]
     jobs = zip(counts, np.random.default_rng(seed).spawn(len(counts)))
-    return in_parallel(lambda job: keep(*engine.simulate(fixed, *job)), jobs)
+    return in_parallel(lambda job: draw(*job), jobs)
