@@ -51,7 +51,10 @@ from .io.saving import save as save
 from .io.tables import write_table as write_table
 from .learning.discovery import learn_network as learn_network
 from .learning.networks import fit_network as fit_network
+from .learning.structure.checking import check_graph as check_graph
 from .learning.structure.checking import graph_score as graph_score
+from .learning.structure.checking import held_out_log_likelihood as held_out_log_likelihood
+from .learning.structure.independence import independence_test as independence_test
 from .learning.structure.statistics import Statistics as Statistics
 from .network.building import make_network as make_network
 from .network.cpt import CPT as CPT
@@ -70,6 +73,7 @@ from .report.charts.models import plot_history as plot_history
 from .report.charts.models import plot_scores as plot_scores
 from .report.charts.rules import plot_rules as plot_rules
 from .report.charts.rules import plot_thresholds as plot_thresholds
+from .report.charts.sensitivity import plot_sensitivity as plot_sensitivity
 from .report.outputs import rules_csv as rules_csv
 from .report.outputs import write_study as write_study
 from .rules.ruleset import RuleSet as RuleSet

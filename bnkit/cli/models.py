@@ -78,12 +78,20 @@ def query(
     evidence: Annotated[
         list[str] | None, Argument(metavar="[NAME=STATE]...", help="What is known.")
     ] = None,
+    do: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=STATE", help="Intervene, taking the arcs as causes. Repeatable."),
+    ] = None,
     encoding: Encoding = None,
 ) -> None:
     """Print a variable's posterior given some evidence, from the unweighted network."""
     from bnkit.io.graphs import distribution_of
 
     network = distribution_of(bnkit.load(model, encoding=encoding))
+    if do:
+        if len(network.members) > 1:
+            raise BnkitError(f"{model} holds a mixture of networks, whose arcs are no causes.")
+        network = network.members[0].do(_findings(do, network.schema))
     posterior = network.query(variable, _findings(evidence or [], network.schema))
     width = max(len(str(state)) for state in posterior.index)
     for state, probability in posterior.items():
@@ -101,16 +109,19 @@ def draw(
     evidence: Annotated[
         list[str] | None, Option(metavar="NAME=STATE", help="Show beliefs given this. Repeatable.")
     ] = None,
+    equivalence: Annotated[
+        bool, Option("--equivalence", help="No arrowhead where data cannot tell the direction.")
+    ] = False,
     encoding: Encoding = None,
 ) -> None:
-    """Draw saved networks, classifiers and rules in one picture."""
+    """Draw saved graphs, networks, classifiers and rules in one picture."""
     from bnkit.io.graphs import distribution_of
 
     require_not_input([out], models)
     things = [bnkit.load(path, encoding=encoding) for path in models]
     thing = things[0] if len(things) == 1 else bnkit.combine(*things)
     findings = _findings(evidence, distribution_of(thing).schema) if evidence else None
-    bnkit.draw(thing, out, rules=rules, evidence=findings)
+    bnkit.draw(thing, out, rules=rules, evidence=findings, equivalence=equivalence)
 
 
 def convert(
@@ -123,7 +134,7 @@ def convert(
     ] = False,
     encoding: Encoding = None,
 ) -> None:
-    """Convert between .json, .bif, .xmlbif, .net and .xdsl, or to .graphml."""
+    """Convert between .json, .bif, .xmlbif, .net, .xdsl and .dsc, or to .graphml."""
     from bnkit.io.graphs import distribution_of
 
     require_not_input([target], [source])

@@ -91,6 +91,17 @@ class DAG(Drawable, Frozen):
             raise BnkitError("The three groups of variables in a d-separation must not overlap.")
         return bool(networkx.is_d_separator(self._digraph, *groups))
 
+    def separator(self, first: str, second: str, hidden: Any = ()) -> set[str] | None:
+        """A minimal set that d-separates two variables and has none of `hidden`, or None."""
+        import networkx
+
+        ends = self.name(first), self.name(second)
+        usable = self._parents.keys() - {*ends, *self._names(hidden)}
+        found: set[str] | None = networkx.find_minimal_d_separator(
+            self._digraph, *ends, restricted=usable
+        )
+        return found
+
     def adjustment_set(self, cause: str, outcome: str, hidden: Any = ()) -> set[str]:
         """The variables to hold fixed so that a cause's association with an outcome is its effect.
 
@@ -114,23 +125,19 @@ class DAG(Drawable, Frozen):
         >>> dag.adjustment_set("speed", "severity")
         {'age'}
         """
-        import networkx
-
         cause, outcome, hidden = self.name(cause), self.name(outcome), self._names(hidden)
         if cause == outcome:
             raise BnkitError(f"{cause!r} cannot be both the cause and the outcome.")
         if outcome in self._parents[cause]:
             raise BnkitError(f"In this graph {outcome!r} causes {cause!r}, and not the reverse.")
-        back_doors = self._digraph.copy()
-        back_doors.remove_edges_from((cause, child) for child in self._children[cause])
-        usable = self._parents.keys() - {cause, outcome, *self.descendants(cause), *hidden}
-        found = networkx.find_minimal_d_separator(back_doors, cause, outcome, restricted=usable)
+        back_doors = DAG([arc for arc in self.edges if arc[0] != cause], self.variables)
+        found = back_doors.separator(cause, outcome, [*self.descendants(cause), *hidden])
         if found is None:
             raise BnkitError(
                 f"Without {listing(sorted(hidden))}, nothing blocks every back-door path from "
                 f"{cause!r} to {outcome!r}."
             )
-        return set(found)
+        return found
 
     def cpdag(self) -> CPDAG:
         """The equivalence class: what all the graphs that imply the same independences share.

@@ -49,12 +49,15 @@ def _graph(terms: Sequence[Term], shown: Model, details: dict[str, Any], holds: 
     edges = [
         Edge(*arc, "dependency", {"strength": bits}) for arc, bits in arc_strengths(shown).items()
     ]
-    members = [
-        {"auxiliary": term.is_auxiliary, "rows": term.network.support and term.network.support.rows}
-        for term in terms
-    ]
+    members = list(map(_member, terms))
     model = {"variables": shown.variables, "members": members, **details}
     return Graph(tuple(nodes), tuple(edges), {"holds": holds, "model": model})
+
+
+def _member(term: Term) -> dict[str, Any]:
+    support = term.network.support
+    member = {"auxiliary": term.is_auxiliary, "rows": support and support.rows}
+    return member | ({"observed": list(support.observed)} if support and support.observed else {})
 
 
 def _shown(appearance: Appearance | None) -> dict[str, Any]:
@@ -136,6 +139,9 @@ def _term(
     support = None
     if member["rows"] is not None:
         support = SufficientStatistics(flat("counts"), flat("pseudo_counts"), float(member["rows"]))
+        if "observed" in member:
+            shares = _finite(member["observed"], len(cpts), "shares of observed rows")
+            support = support._replace(observed=tuple(shares.tolist()))
     exponents = flat("exponents") if any("exponents" in table for table in tables) else None
     network = BayesianNetwork.from_cpts(cpts, support, appearance)
     return Term(network, exponents, bool(member["auxiliary"]))

@@ -31,6 +31,7 @@ class SufficientStatistics(NamedTuple):
     counts: Floats  # of the rows that have no gap in each family
     pseudo_counts: Floats
     rows: float
+    observed: tuple[float, ...] | None = None  # by variable: the share of rows, if any has a gap
 
 
 class BayesianNetwork(Distribution):

@@ -93,5 +93,5 @@ def _labels_of(network: BayesianNetwork) -> list[Any]:
             np.fromiter(states, object),
             np.fromiter((tuple(p.name for p in own) for own in parents), object).repeat(cells),
         ]
-        _labels[network.engine] = [pd.Series(own, dtype=object, copy=False) for own in columns]
-    return [column.copy() for column in _labels[network.engine]]
+        _labels[network.engine] = [pd.Index(own, object, tupleize_cols=False) for own in columns]
+    return list(_labels[network.engine])

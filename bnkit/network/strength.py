@@ -8,9 +8,10 @@ import pandas as pd
 from bnkit.errors import BnkitError
 from bnkit.kernels.compiler import Floats
 from bnkit.kernels.counting import count
-from bnkit.network.evidence import Evidence, conditioned
+from bnkit.network.evidence import Evidence
 from bnkit.network.mixture import Model
 from bnkit.network.network import BayesianNetwork
+from bnkit.network.uncertainty import variances
 
 _EXACT_PLAN = 2**24  # cells; a denser network's strengths come from samples
 _SAMPLES = 20_000
@@ -51,7 +52,8 @@ def credible_interval(
     """The posterior of a variable, with a credible interval from the counts behind the tables.
 
     Each table row has a Dirichlet posterior. The delta method carries its variance to the query,
-    and the interval is that of the Beta with this mean and variance.
+    and the interval is that of the Beta with this mean and variance. Where a hidden variable
+    or gaps leave a family few complete rows, its variance comes from Fisher's information.
     """
     from scipy.special import betaincinv
 
@@ -61,7 +63,7 @@ def credible_interval(
     mean = posterior.to_numpy()
     # The members of a mixture share their rows, so their errors add and do not average out.
     variance = (
-        np.mean([np.sqrt(_variances(m, variable, evidence)) for m in model.members], axis=0) ** 2
+        np.mean([np.sqrt(variances(m, variable, evidence)) for m in model.members], axis=0) ** 2
     )
     is_sure = variance <= 1e-18
     mass = np.maximum(mean * (1 - mean) / np.where(is_sure, 1, variance) - 1, 1e-3)
@@ -70,26 +72,3 @@ def credible_interval(
         for name, quantile in (("low", (1 - level) / 2), ("high", (1 + level) / 2))
     }
     return posterior.to_frame().assign(**bounds)
-
-
-def _variances(network: BayesianNetwork, variable: str, evidence: Evidence | None) -> Floats:
-    if network.support is None:
-        raise BnkitError(
-            "An interval needs the counts behind the tables, and this network has none."
-        )
-    position, layout = network.position(variable), network.plan.layout
-    engine, codes = conditioned(network.engine, network.schema, evidence)
-    (extended,) = engine.members
-    posterior = extended.infer(codes, np.array([position]))[1][0]
-    overall = extended.family_posteriors(codes)[: layout.cells]
-    widths = np.repeat(layout.sizes, np.diff(layout.offsets) // layout.sizes)
-    starts = widths.cumsum() - widths
-    mass = np.add.reduceat(network.support.counts + network.support.pseudo_counts, starts)
-    variances = np.zeros(len(posterior))
-    for state in np.flatnonzero(posterior > 0):
-        codes[position] = state
-        # The derivative of the posterior by the logarithm of each table entry.
-        slopes = posterior[state] * (extended.family_posteriors(codes)[: layout.cells] - overall)
-        squares = np.add.reduceat(slopes**2 / np.maximum(network.tables, 1e-300), starts)
-        variances[state] = ((squares - np.add.reduceat(slopes, starts) ** 2) / (mass + 1)).sum()
-    return np.maximum(variances, 0)
