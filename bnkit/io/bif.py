@@ -10,6 +10,7 @@ import numpy as np
 
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError
+from bnkit.io.appearance import as_properties, from_properties
 from bnkit.io.declarations import (
     Family,
     Node,
@@ -23,7 +24,9 @@ from bnkit.io.declarations import (
 from bnkit.io.grammar import parse
 from bnkit.io.identifiers import Spelled, spell
 from bnkit.io.notes import KEY, find_note
+from bnkit.io.rows import Rows, add_row, noisy_table, plain_table
 from bnkit.kernels.compiler import Floats
+from bnkit.network.cpt import state_code
 from bnkit.network.network import BayesianNetwork
 
 _COMMENT = r"\/\/[^\n]*+|\/\*[\s\S]*?(?:\*\/|\Z)"
@@ -65,7 +68,11 @@ def read(text: str) -> BayesianNetwork:
 
 
 def write(network: BayesianNetwork) -> bytes:
-    spelled = spell(network, _is_word, lambda text: _is_word(text) or re.fullmatch("[0-9]+", text))
+    spelled = spell(
+        network,
+        lambda text: _is_word(text) and "-" not in text,  # at which bnlearn ends a name
+        lambda text: _is_word(text) or re.fullmatch("[0-9]+", text),
+    )
     lines = ["network bnkit {", "}"]
     lines += (line for block in (_variable, _probability) for own in spelled for line in block(own))
     return "\n".join([*lines, ""]).encode()
@@ -79,27 +86,30 @@ def _node(title: Any, before: Any, kind: Any, after: Any) -> Node:
     states = _names(_without_comments(listed), lambda names: len(names) == int(count))
     if len(states) != int(count):
         fail(f"{name!r} declares {count} states, but lists {len(states)}", count.line)
-    note = find_note(map(_property, before.children + after.children))
+    properties = list(map(_property, before.children + after.children))
     with at_line(title.line):
-        return Node(Variable(name, tuple(states)), note, title.line)
+        variable = Variable(name, tuple(states))
+    return Node(variable, find_note(properties), title.line, from_properties(properties))
 
 
 def _table(declared: set[str], heading: Any, *statements: Any) -> Table:
     listed = _without_comments(heading)[1:-1].replace("|", ",")
     child, *parents = _names(listed, declared.issuperset) or [""]
-    entries = []
+    entries, expand = [], plain_table
     for statement in statements:
         if statement.type == "ENTRY":
             entries.append(statement)
-        elif re.match(r"function\W+max\b", _property(statement)):
-            refuse_node(child, "noisy-max", heading.line)
-    return Table(child, parents, partial(_values, entries), heading.line)
+        elif function := re.match(r"function\W+(\w+)", _property(statement)):
+            if function[1] != "max":
+                refuse_node(child, f"function {function[1]}", heading.line)
+            expand = noisy_table
+    return Table(child, parents, partial(_values, entries, expand), heading.line)
 
 
-def _values(entries: list[Any], family: Family) -> Floats:
+def _values(entries: list[Any], expand: Callable[..., Floats], family: Family) -> Floats:
     """Labelled rows come first, then a whole `table`, then the `default` row."""
     child, width = family.child, len(family.child.states)
-    rows: dict[int, list[float]] = {}
+    rows: Rows = {}
     rest: dict[str, Floats] = {}
     for entry in entries:
         head, text = _halves(entry)
@@ -107,18 +117,13 @@ def _values(entries: list[Any], family: Family) -> Floats:
             values = numbers(text, family.cells if head == "table" else width, child)
             if head in ("table", "default"):
                 rest[head] = np.reshape(values, (width, -1)).T  # here the child runs slowest
-            elif rows.setdefault(_row(head, family), values) != values:
-                raise BnkitError(f"The table of {child.name!r} has two different rows {head}.")
+            else:
+                add_row(rows, _given(head, family), values, family)
         except BnkitError as error:
             fail(str(error), entry.line)
-    if not rest and len(rows) < family.rows:
-        configurations = enumerate(product(*(parent.states for parent in family.parents)))
-        absent = next(states for row, states in configurations if row not in rows)
-        raise BnkitError(f"The table of {child.name!r} has no row ({', '.join(map(str, absent))}).")
-    table = np.full((family.rows, width), rest.get("table", rest.get("default", 0.0)))
-    if rows:
-        table[list(rows)] = list(rows.values())
-    return table
+    if "table" in rest:
+        return plain_table(rows, rest["table"], family)
+    return expand(rows, rest.get("default"), family)
 
 
 def _halves(entry: str) -> tuple[str, str]:
@@ -128,16 +133,13 @@ def _halves(entry: str) -> tuple[str, str]:
     return text[:end], text[end:-1]
 
 
-def _row(given: str, family: Family) -> int:
+def _given(given: str, family: Family) -> tuple[int, ...]:
     states = _names(given[1:-1], lambda names: len(names) == len(family.parents))
     if len(states) != len(family.parents):
         raise BnkitError(
             f"The row {given[:80]} of {family.child.name!r} must name one state for each parent."
         )
-    row = 0
-    for parent, state in zip(family.parents, states):
-        row = row * len(parent.states) + parent.code(state)
-    return row
+    return tuple(map(state_code, family.parents, states))
 
 
 def _names(text: str, fits: Callable[[list[str]], bool]) -> list[str]:
@@ -164,6 +166,7 @@ def _variable(own: Spelled) -> Iterator[str]:
     states = own.cpt.child.states
     yield f"variable {own.cpt.child.name} {{"
     yield f"  type discrete [ {len(states)} ] {{ {', '.join(map(str, states))} }};"
+    yield from (f"  property {text};" for text in as_properties(own.appearance))
     if own.note:
         yield f'  property {KEY} = "{own.note}";'
     yield "}"

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple, NoReturn
 
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError
+from bnkit.graph.model import Appearance
+from bnkit.io.appearance import quotable
 from bnkit.io.limits import MAX_CELLS, MAX_PARENTS, require_within
 from bnkit.io.notes import Meaning, read_note
 from bnkit.labels import Lookup
@@ -18,6 +20,7 @@ class Node(NamedTuple):
     variable: Variable  # as the file spells it
     note: str | None
     line: int
+    appearance: Appearance = Appearance()
 
 
 class Family(NamedTuple):
@@ -64,7 +67,7 @@ def at_line(line: int) -> Iterator[None]:
 def refuse_node(name: str, kind: str, line: int) -> NoReturn:
     fail(
         f"The node {name!r} is of the kind {kind!r}, and bnkit reads only discrete chance nodes "
-        "with plain tables",
+        "with plain or noisy-max tables",
         line,
     )
 
@@ -91,12 +94,18 @@ def assemble(nodes: Sequence[Node], tables: Sequence[Table]) -> BayesianNetwork:
         with at_line(table.line):
             cpts[family.child.name] = CPT.checked(child, tuple(parents), table.values(family))
     order = sorted(meanings, key=lambda name: _rank(meanings[name]))
-    return BayesianNetwork.from_cpts(cpts[name] for name in order)
+    shown = {}
+    for node in nodes:
+        name, (title, position) = meanings[node.variable.name].variable.name, node.appearance
+        is_new = title and title != node.variable.name and quotable(title) != quotable(name)
+        if is_new or position:
+            shown[name] = Appearance(title if is_new else None, position)
+    return BayesianNetwork.from_cpts((cpts[name] for name in order), appearance=shown)
 
 
 def _meanings(nodes: Sequence[Node]) -> dict[str, Meaning]:
     meanings = {}
-    for variable, note, line in nodes:
+    for variable, note, line, _ in nodes:
         if variable.name in meanings:
             fail(f"{variable.name!r} is declared twice", line)
         with at_line(line):
@@ -120,7 +129,7 @@ def _families(nodes: Sequence[Node], tables: Sequence[Table]) -> list[tuple[Tabl
             cells += family.cells
             require_within(MAX_CELLS, cells, f"cells in the tables up to that of {child.name!r}")
         families[child.name] = table, family
-    for variable, _, line in nodes:
+    for variable, _, line, _ in nodes:
         if variable.name not in families:
             fail(f"{variable.name!r} has no table; the file may be cut short", line)
     return list(families.values())

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from bnkit.data.variable import Variable
+from bnkit.graph.model import Appearance
 from bnkit.io.notes import Meaning, needs_note, write_note
 from bnkit.labels import Label
 from bnkit.network.cpt import CPT
@@ -20,11 +21,12 @@ _SIGN = re.compile(r"[<>]=?|[≤≥+%]|(?<!\w)-(?=\d)")
 
 
 class Spelled(NamedTuple):
-    """A CPT in a format's own names, with the true name and a note of whatever else was lost."""
+    """A CPT in a format's own names, with a note of whatever was lost."""
 
     cpt: CPT
-    label: str
+    label: str  # its display name, or else its true one
     note: str | None
+    appearance: Appearance
 
     def rows(self, separator: str = " ") -> list[str]:
         """The probabilities in full precision, with the last parent running fastest."""
@@ -34,6 +36,12 @@ class Spelled(NamedTuple):
 
 def is_identifier(text: str) -> bool:
     return text.isascii() and text.isidentifier() and text[0] != "_"
+
+
+def is_plain_state(text: str) -> bool:
+    """Whether every reader takes it whole from between quotes. pgmpy splits a state at a space, a
+    comma or a bracket, and bnlearn ends a list at a bracket and starts a comment at a %."""
+    return bool(re.fullmatch(r"[\w.<>+-]+", text, re.ASCII))
 
 
 def spell(
@@ -53,7 +61,9 @@ def spell(
         child, *parents = (written[variable.name] for variable in (cpt.child, *cpt.parents))
         meaning = Meaning(cpt.child, position if is_reordered else None)
         note = write_note(meaning, child) if needs_note(meaning, child) else None
-        spelled.append(Spelled(CPT(child, tuple(parents), cpt.values), cpt.child.name, note))
+        shown = network.appearance.get(cpt.child.name, Appearance())
+        table = CPT(child, tuple(parents), cpt.values)
+        spelled.append(Spelled(table, shown.title or cpt.child.name, note, shown))
     return spelled
 
 
@@ -69,6 +79,7 @@ def _distinct(
         if not allows(stem):
             stem = _readable(stem)
             stem = stem if allows(stem) else f"{prefix}_{stem}".rstrip("_")
+            stem = stem if allows(stem) else f"{stem}_"
         text = stem
         while key(text) in taken:
             repeats[stem] += 1

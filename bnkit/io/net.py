@@ -10,9 +10,11 @@ import numpy as np
 
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError, notify
+from bnkit.graph.model import Appearance
+from bnkit.io.appearance import mirrored, position_in, quotable, written_position
 from bnkit.io.declarations import Family, Node, Table, assemble, at_line, numbers, refuse_node
 from bnkit.io.grammar import parse
-from bnkit.io.identifiers import Spelled, is_identifier, spell
+from bnkit.io.identifiers import Spelled, is_identifier, is_plain_state, spell
 from bnkit.io.notes import KEY
 from bnkit.kernels.compiler import Floats
 from bnkit.labels import Label, listing, plain
@@ -52,8 +54,10 @@ def read(text: str) -> BayesianNetwork:
         if kind.split() not in (["node"], ["discrete", "node"]):
             refuse_node(str(name), " ".join(kind.split()), name.line)
     scaled: list[str] = []
+    nodes = [_node(*block.children[1:]) for block in blocks if block.data == "node"]
+    shown = mirrored({node.variable.name: node.appearance for node in nodes})
     network = assemble(
-        [_node(*block.children[1:]) for block in blocks if block.data == "node"],
+        [node._replace(appearance=shown[node.variable.name]) for node in nodes],
         [_table(scaled, *block.children) for block in blocks if block.data == "potential"],
     )
     if scaled:
@@ -62,7 +66,9 @@ def read(text: str) -> BayesianNetwork:
 
 
 def write(network: BayesianNetwork) -> bytes:
-    spelled = spell(network, lambda text: is_identifier(text) and text not in _KEYWORDS, _is_string)
+    spelled = spell(network, _is_name, is_plain_state)
+    shown = mirrored({own.cpt.child.name: own.appearance for own in spelled})
+    spelled = [own._replace(appearance=shown[own.cpt.child.name]) for own in spelled]
     lines = ["net", "{", "}"]
     lines += (
         line for block in (_declaration, _potential) for own in spelled for line in block(own)
@@ -84,12 +90,14 @@ def _items(value: str) -> list[str]:
 
 def _node(name: Any, block: Any) -> Node:
     attributes = _attributes(block)
-    labels, values, subtype, note = (
-        _items(attributes.get(key, "")) for key in ("states", "state_values", "subtype", KEY)
+    labels, values, subtype, note, title = (
+        _items(attributes.get(key, ""))
+        for key in ("states", "state_values", "subtype", KEY, "label")
     )
     with at_line(name.line):
         variable = _variable(str(name), labels, "".join(subtype), values)
-    return Node(variable, "".join(note) or None, name.line)
+    shown = Appearance("".join(title), position_in(attributes.get("position", "")))
+    return Node(variable, "".join(note) or None, name.line, shown)
 
 
 def _variable(name: str, labels: list[str], subtype: str, values: list[str]) -> Variable:
@@ -140,16 +148,18 @@ def _values(attributes: dict[str, str], scaled: list[str], line: int, family: Fa
     return table
 
 
-def _is_string(text: str) -> bool:
-    """Readers differ over escapes and encodings, and bnlearn starts a comment at any %."""
-    return bool(re.fullmatch(r'(?:(?!["%\\])[ -~])+', text))
+def _is_name(text: str) -> bool:
+    """pgmpy takes any word that ends in "node" for the keyword."""
+    return is_identifier(text) and text not in _KEYWORDS and not text.endswith("node")
 
 
 def _declaration(own: Spelled) -> Iterator[str]:
     child = own.cpt.child
     states = " ".join(f'"{state}"' for state in child.states)
-    label = "".join(c if c.isprintable() and c not in '"\\' else " " for c in own.label)
-    yield from (f"node {child.name}", "{", f"  states = ( {states} );", f'  label = "{label}";')
+    yield from (f"node {child.name}", "{", f"  states = ( {states} );")
+    yield f'  label = "{quotable(own.label)}";'
+    if own.appearance.position:
+        yield f"  position = {written_position(own.appearance.position, ' ')};"
     if own.note:
         yield f'  {KEY} = "{own.note}";'
     yield "}"

@@ -25,15 +25,16 @@ _MODULES = {
     ".xml": "xmlbif",
     ".net": "net",
     ".xdsl": "xdsl",
+    ".dsc": "dsc",
     ".graphml": "graphml",
 }
 
 
 def save(thing: Any, path: PathLike) -> None:
-    """Write a network, a classifier, rules or a graph. The earlier file stays whole if this fails.
+    """Write a DAG, a network, a classifier or rules. The earlier file stays whole if this fails.
 
-    .json and .graphml hold anything. .bif, .xmlbif (.bifxml, .xml), .net and .xdsl hold a network.
-    A further .gz compresses the file.
+    .json and .graphml hold anything. .bif, .xmlbif (.bifxml, .xml), .net, .xdsl and .dsc hold a
+    network. A further .gz compresses the file.
     """
     module, is_gzipped = _format_of(path)
     with _naming("save", path):
@@ -49,11 +50,11 @@ def load(path: PathLike, *, encoding: str | None = None) -> Any:
     path : str or path
         Its suffix gives the format.
     encoding : str, optional
-        Of a BIF or NET file, such as "gbk". By default it is detected, as a table's is.
+        Of a BIF, NET or DSC file, such as "gbk". By default it is detected, as a table's is.
 
     Returns
     -------
-    A network, a classifier, a RuleSet or a Graph: whatever was saved.
+    A DAG, a network, a classifier, a RuleSet or a Graph: whatever was saved.
 
     Examples
     --------
@@ -72,7 +73,7 @@ def load(path: PathLike, *, encoding: str | None = None) -> Any:
             import_module(f"bnkit.io.{module}").read,
             _content(path, is_gzipped, MAX_BYTES),
         )
-        return read(_text(content, path, encoding) if module in ("bif", "net") else content)
+        return read(_text(content, path, encoding) if module in ("bif", "net", "dsc") else content)
 
 
 def _text(content: bytes, path: PathLike, encoding: str | None) -> str:

@@ -93,5 +93,7 @@ def _labels_of(network: BayesianNetwork) -> list[Any]:
             np.fromiter(states, object),
             np.fromiter((tuple(p.name for p in own) for own in parents), object).repeat(cells),
         ]
-        _labels[network.engine] = [pd.Index(own, object, tupleize_cols=False) for own in columns]
+        _labels[network.engine] = [
+            pd.Index(own, dtype=object, tupleize_cols=False) for own in columns
+        ]
     return list(_labels[network.engine])

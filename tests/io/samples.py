@@ -5,7 +5,7 @@ import numpy as np
 import bnkit
 from bnkit import CPT, BayesianNetwork, Variable
 
-SUFFIXES = [".bif", ".net", ".xmlbif", ".xdsl"]
+SUFFIXES = [".bif", ".net", ".xmlbif", ".xdsl", ".dsc"]
 
 # Every row of the two-parent table differs, so any mistake of order shows.
 ROAD = bnkit.make_network(
@@ -72,7 +72,18 @@ XDSL = """<?xml version="1.0" encoding="ISO-8859-1"?>
   <probabilities>0.1 0.9 0.2 0.8 0.3 0.7 0.4 0.6 0.5 0.5 0.6 0.4</probabilities></cpt>
 </nodes></smile>"""
 
-TEXTS = dict(zip(SUFFIXES, [BIF, NET, XMLBIF, XDSL]))
+DSC = """belief network "road"
+node light { name: "Light; {of} it"; type: discrete[2] = { "day", "dark" }; }
+node road { type : discrete [ 3 ] = { "dry", "wet", "icy" }; }  service { cost: fix = 4.00; }
+node crash { type: discrete[2] = { "yes", /* or */ "no" }; }
+probability(light) { 0.7, 0.3; }
+probability(road) { 0.5, 0.25, 0.25; }  // three states
+probability(crash | light, road) {
+  (0, 0): 0.1, 0.9; (1, 0): 0.4, 0.6; (0, 1): 0.2, 0.8; (0, 2): 0.3, 0.7; (1, 2): 0.6, 0.4;
+  default: 0.5, 0.5;
+}"""
+
+TEXTS = dict(zip(SUFFIXES, [BIF, NET, XMLBIF, XDSL, DSC]))
 
 AWKWARD = ["(30, 55]", "<30", ">30", "dark, unlit", 'a"b', "雨", "雪", "time=07:00", 30, 70, "30"]
 AWKWARD += ["table", "node", "", " a", "a;b}", "50%", "//", "\\", "a\nb", "\0", -1, 2.5, True]

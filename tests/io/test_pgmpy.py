@@ -50,8 +50,7 @@ def test_an_inconsistent_model_is_refused_by_name():
 
 @pytest.mark.parametrize("suffix", FORMATS)
 def test_pgmpy_reads_what_we_write(tmp_path, suffix):
-    # Its NET reader splits a quoted state at spaces, commas and brackets.
-    network, path = ROAD if suffix == ".net" else awkward_network(), tmp_path / f"ours{suffix}"
+    network, path = awkward_network(), tmp_path / f"ours{suffix}"
     bnkit.save(network, path)
     model = getattr(readwrite, f"{FORMATS[suffix]}Reader")(str(path)).get_model()
     theirs = sorted(repr(cpt.values.tolist()) for cpt in bnkit.from_pgmpy(model).cpts)

@@ -9,7 +9,6 @@ import pyagrum
 import pytest
 
 import bnkit
-from bnkit import BnkitError
 from tests.io.samples import ROAD, SUFFIXES, awkward_network, network_over
 
 REAL = """
@@ -20,7 +19,7 @@ bnlearn/sachs.bif bnlearn/water.bif.gz net/agrum_alarm.net net/agrum_test1.net n
 xdsl/bayesnetsjl_sample_bn.xdsl xmlbif/agrum_BN_with_name.bifxml xmlbif/agrum_alarm.bifxml
 xmlbif/agrum_dog.bifxml xmlbif/agrum_insurance.bifxml
 """
-THEIR_SUFFIXES = [suffix.replace("xmlbif", "bifxml") for suffix in SUFFIXES]
+THEIR_SUFFIXES = [suffix.replace("xmlbif", "bifxml") for suffix in SUFFIXES if suffix != ".dsc"]
 
 
 def read_by_pyagrum(path, folder):
@@ -48,11 +47,6 @@ def test_marginals_on_real_networks_agree_under_random_evidence(data, tmp_path, 
         engine.setEvidence({v: ours.states(v).index(state) for v, state in evidence.items()})
         for variable, belief in ours.beliefs(evidence).items():
             assert np.abs(belief.to_numpy() - engine.posterior(variable).toarray()).max() < 1e-6
-
-
-def test_a_real_noisy_max_network_is_refused_by_name(data):
-    with pytest.raises(BnkitError, match="'N5' is of the kind 'noisy-max'"):
-        bnkit.load(data / "networks/bif/agrum_carpo.bif")
 
 
 @pytest.mark.parametrize("suffix", THEIR_SUFFIXES)

@@ -102,7 +102,8 @@ def test_xml_is_read_in_the_encoding_it_declares(read):
     ("suffix", "old", "new", "kind"),
     [
         (".bif", "discrete [ 2 ] { yes, no }", "continuous", "continuous"),
-        (".bif", "  (day, dry)", "property function max; (day, dry)", "noisy-max"),
+        (".bif", "  (day, dry)", "property function sum; (day, dry)", "function sum"),
+        (".dsc", "default", "function: sum; default", "function sum"),
         (".net", "node crash", "decision crash", "decision"),
         (".net", "node crash", "utility crash", "utility"),
         (".net", "node crash", "continuous node crash", "continuous node"),
@@ -119,7 +120,7 @@ def test_xml_is_read_in_the_encoding_it_declares(read):
         (".xdsl", '<cpt id="crash"', '<cpt dynamic="plate" id="crash"', "temporal"),
         *(
             (".xdsl", "</nodes>", f'<{kind} id="crash"/></nodes>', kind)
-            for kind in ("decision", "utility", "equation", "noisymax")
+            for kind in ("decision", "utility", "equation", "noisyadder")
         ),
     ],
 )
