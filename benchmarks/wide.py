@@ -1,6 +1,5 @@
 """Seconds for each public call on tables of many shapes, to find what is out of line."""
 
-import gzip
 import sys
 import tempfile
 import warnings
@@ -14,7 +13,6 @@ import pandas as pd
 
 import bnkit
 from benchmarks.simulated import random_tan, sized, with_gaps
-from benchmarks.tables import data_folder
 from benchmarks.timing import duration, timed
 
 
@@ -82,16 +80,6 @@ def measured(call: Callable[[], Any]) -> str:
         return "refused"
 
 
-def baskets() -> None:
-    for name, separator, support in (("chess.dat", None, 0.6), ("groceries.basket", ",", 0.0005)):
-        with gzip.open(data_folder() / f"fimi/{name}.gz", "rt") as file:
-            rows = [line.rstrip("\n").split(separator) for line in file]
-        seconds, rules = timed(
-            partial(bnkit.mine_rules, rows, min_support=support, min_confidence=0.5)
-        )
-        print(f"{name} at support {support}: {len(rules):,} rules in {duration(seconds)}")
-
-
 def main() -> None:
     warnings.simplefilter("ignore")
     results = {}
@@ -102,7 +90,6 @@ def main() -> None:
             }
         print(shape, results[shape], file=sys.stderr)
     print(pd.DataFrame(results).to_string())
-    baskets()
 
 
 if __name__ == "__main__":

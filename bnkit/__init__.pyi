@@ -4,6 +4,7 @@ from .analysis.interactions import combine as combine
 from .analysis.interactions import compare_rules as compare_rules
 from .analysis.metrics import Evaluation as Evaluation
 from .analysis.mining import mine_dimensions as mine_dimensions
+from .analysis.mining import mine_itemsets as mine_itemsets
 from .analysis.mining import mine_rules as mine_rules
 from .analysis.risk_factors import elbow_curve as elbow_curve
 from .analysis.risk_factors import sample_size as sample_size
@@ -65,4 +66,7 @@ from .report.charts.rules import plot_rules as plot_rules
 from .report.charts.rules import plot_thresholds as plot_thresholds
 from .report.outputs import rules_csv as rules_csv
 from .report.outputs import write_study as write_study
+from .rules.basket_forms.reading import baskets as baskets
+from .rules.basket_forms.reading import read_baskets as read_baskets
+from .rules.baskets import Baskets as Baskets
 from .rules.ruleset import RuleSet as RuleSet

@@ -268,7 +268,8 @@ def test_wide_tables_and_long_ids_take_seconds(rng):
     assert time.process_time() - start < 10
 
 
-WEST_YORKSHIRE = """collision_ref_no number_of_casualties did_police_officer_attend_scene_of_accident
+WEST_YORKSHIRE = """collision_ref_no number_of_casualties
+    did_police_officer_attend_scene_of_accident
     longitude latitude day_of_week local_authority_highway local_authority_highway_current
     lsoa_of_accident_location
     enhanced_severity_collision collision_adjusted_severity_serious
