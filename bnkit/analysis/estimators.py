@@ -18,19 +18,16 @@ from bnkit.kernels.compiler import Floats
 from bnkit.labels import plain
 
 _MOST_REPEATS = 5_000_000
+_NUMERIC_LIBRARIES = ("sklearn", "imblearn", "xgboost", "lightgbm", "catboost")
 
 
 def fitted(
     estimator: Any, X: pd.DataFrame, y: "pd.Series[Any]", weights: Floats | None, groups: Any
 ) -> Any:
-    """A fitted copy. Unless it is ours or brings its own preparation, it gets one-hot states and
-    standardised numbers, learned from these rows alone."""
+    """A fitted copy. One that takes only numbers gets one-hot states and standardised numbers,
+    learned from these rows alone. Any other gets the columns as they are."""
     model = clone(estimator)
-    if (
-        not isinstance(model, Predicting)
-        and not hasattr(model, "steps")
-        and not _searches_ours(model)
-    ):
+    if _needs_numbers(model):
         model = _with_encoding(model, X)
     steps = (
         [(f"{name}__", step) for name, step in model.steps]
@@ -54,9 +51,12 @@ def fitted(
     return model.fit(X, y, **options)
 
 
-def _searches_ours(model: Any) -> bool:
-    inner = getattr(model, "estimator", None)
-    return hasattr(model, "cv") and (isinstance(inner, Predicting) or hasattr(inner, "steps"))
+def _needs_numbers(model: Any) -> bool:
+    """A pipeline brings its own preparation, and a search needs what its estimator needs."""
+    if hasattr(model, "cv") and getattr(model, "estimator", None) is not None:
+        return _needs_numbers(model.estimator)
+    library = model.fit.__module__.partition(".")[0]
+    return library in _NUMERIC_LIBRARIES and not hasattr(model, "steps")
 
 
 def _repeated(rows: Any, weights: Floats, model: Any) -> Any:

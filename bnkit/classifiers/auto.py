@@ -11,7 +11,7 @@ from bnkit.data.dataset import Chunk, Dataset
 from bnkit.data.encoding import EncodingOptions, Missing
 from bnkit.data.known import KnownCounts
 from bnkit.kernels.layout import TableLayout
-from bnkit.learning.fitting import plan_of
+from bnkit.learning.classifying import plan_of
 from bnkit.learning.parameters.em import EM
 from bnkit.learning.parameters.heldout import HeldOut, neighbours_are_related, with_runs_as_folds
 from bnkit.learning.parameters.memory import Memory, remembered
@@ -42,6 +42,7 @@ class AutoClassifier(Preset):
     weights: str | None = field(default="learned", init=False)
     smoothing: str = field(default="backoff", init=False)
     score: Any = field(init=False)
+    densities: None = field(default=None, init=False)
     missing: Missing = "auto"
 
     def _fit(self, training: Training, classes: Any = None) -> None:
@@ -53,8 +54,8 @@ class AutoClassifier(Preset):
         if self.missing == "auto":
             options = replace(options, missing=dict.fromkeys(_telling_gaps(rows), "state"))
             rows = encoded(options) if options.missing else rows
-        main = self._fit_topology(tan, rows, self._smoothing(is_auxiliary=False))
-        terms = {"TAN forest": Term(main.networks[0])} | self._auxiliary(rows, "")
+        main = self._fit_topology(tan, training, rows, self._smoothing(is_auxiliary=False))
+        terms = {"TAN forest": main.terms[0]} | self._auxiliary(rows, "")
         if self.bins == "quantile" and any(variable.cuts for variable in rows.variables):
             fine = encoded(replace(options, bins=FINE_BINS))
             if fine.variables != rows.variables:

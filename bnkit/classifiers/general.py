@@ -1,32 +1,38 @@
 """The classifier that all the others are: a topology and a weighting."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from bnkit.classifiers.inputs import Training
+from bnkit.classifiers.numbers import Densities, density_kinds, variables_for
 from bnkit.classifiers.predicting import Predicting
 from bnkit.data.dataset import Dataset, encode
 from bnkit.data.encoding import Bins, EncodingOptions, Missing
 from bnkit.data.growing import extended
 from bnkit.data.matching import read_rows, settled
 from bnkit.data.variable import Variable
-from bnkit.errors import BnkitError
-from bnkit.labels import one_or_many
-from bnkit.learning.fitting import Fit, fit_topology
+from bnkit.errors import BnkitError, BnkitTypeError
+from bnkit.graph.dag import DAG
+from bnkit.labels import Lookup, one_or_many
+from bnkit.learning.classifying import Fit, answer_of, fit_topology, is_multinet
+from bnkit.learning.networks import columns_of, hidden_variables
+from bnkit.learning.parameters.densities import Grid, with_densities, with_earlier
 from bnkit.learning.parameters.em import EM, MAX_ITER, TOL
-from bnkit.learning.parameters.heldout import HeldOut
+from bnkit.learning.parameters.heldout import ClassLoss, HeldOut, with_runs_as_folds
 from bnkit.learning.parameters.memory import Memory
 from bnkit.learning.parameters.smoothing import Smoothing
 from bnkit.learning.parameters.stacking import blended, stacked
-from bnkit.learning.parameters.weights import ratio_weighted
+from bnkit.learning.parameters.weights import exponents_by_position, ratio_weighted
+from bnkit.learning.structure.candidates import fixed_dag
+from bnkit.learning.structure.class_statistics import ClassStatistics
 from bnkit.learning.structure.constraints import Constraints
 from bnkit.learning.structure.scoring import Score
-from bnkit.learning.structure.statistics import Statistics
-from bnkit.learning.structure.topologies import Topology, naive_bayes
+from bnkit.learning.structure.topologies import naive_bayes
 from bnkit.network.building import Edges, ends_of
 from bnkit.network.network import BayesianNetwork, plan_for
-from bnkit.network.predictor import Predictor, Term
+from bnkit.network.predictor import Predictor
+from bnkit.network.term import Term, with_class_first
 
 
 class _ScoreParameter:
@@ -42,14 +48,21 @@ class _ScoreParameter:
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class BayesianNetworkClassifier(Predicting):
-    """A Bayesian network in which the class is a parent of every attribute.
+    """A classifier made of any Bayesian network, or of a mixture of them.
 
     Parameters
     ----------
-    topology : function
-        From `Statistics` to {child: parents}, or to a list of those for a mixture.
-    weights : None, "learned", "ratio" or "odds"
-        Exponents on the factors. "ratio" and "odds" are reconstructions of a published scheme.
+    topology : graph or function
+        A graph, or a function from `Statistics` to one. A `DAG`, a network or a list of arcs is the
+        whole graph. In {child: parents}, the class is a parent of every attribute besides. A list
+        of graphs or `WeightedGraphs` makes a mixture, and `Multinet` a graph for each class.
+    weights : None, "learned", "ratio", "odds", {attribute: exponent} or function
+        Exponents on the factors. "ratio" and "odds" are reconstructions of a published scheme. A
+        function goes from `Statistics` to {attribute: exponent}.
+    hidden : {name: its states, or their number}
+        Variables that have no column, for the topology to use. EM learns their tables.
+    densities : "gaussian", "kernel" or {column: either}
+        Predict from a number's density given its parents, and not from its bin.
     alpha : float
         The pseudo-count added to every cell of every table.
     smoothing : "uniform" or "backoff"
@@ -71,10 +84,20 @@ class BayesianNetworkClassifier(Predicting):
         far quicker where many columns have gaps.
     max_iter, tol
         EM stops once an iteration gains under `tol` nats a row, or with a warning at `max_iter`.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> dag = bnkit.DAG([("speed_limit", "collision_severity"), ("road_type", "speed_limit")])
+    >>> model = bnkit.BayesianNetworkClassifier(dag)
+    >>> model.fit(bnkit.demo_table(500), "collision_severity").network_.dag == dag
+    True
     """
 
     topology: Any = field(default=naive_bayes, kw_only=False)
-    weights: str | None = None
+    weights: Any = None
+    hidden: Mapping[str, int | Collection[Any]] | None = None
+    densities: Densities = None
     alpha: float = 1.0
     smoothing: str = "uniform"
     score: Any = "loglik"
@@ -87,6 +110,48 @@ class BayesianNetworkClassifier(Predicting):
     structural_em: bool = True
     max_iter: int = MAX_ITER
     tol: float = TOL
+
+    @staticmethod
+    def from_network(
+        network: BayesianNetwork, target: str, *, hidden: Collection[str] = (), costs: Any = None
+    ) -> "BayesianNetworkClassifier":
+        """A classifier that is ready to predict one variable of a network, by its own tables.
+
+        Parameters
+        ----------
+        network : BayesianNetwork
+        target : str
+        hidden : list of str, optional
+            Variables for which the rows to be predicted have no column.
+        costs
+            As for any classifier.
+
+        Returns
+        -------
+        BayesianNetworkClassifier
+            Its `fit`, and so `evaluate`, learns new tables for the network's graph.
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> tables = {"rain": {"no": 0.8, "yes": 0.2}, "wet": [[1, 0], [0.5, 0.5]]}
+        >>> network = bnkit.make_network([("rain", "wet")], tables)
+        >>> model = bnkit.BayesianNetworkClassifier.from_network(network, "rain")
+        >>> model.predict({"wet": [0, 1]}).tolist()
+        ['no', 'yes']
+        """
+        if not isinstance(network, BayesianNetwork):
+            raise BnkitTypeError(f"Expected one network, not a {type(network).__name__}.")
+        network = with_class_first(network, network.position(target))
+        network.schema[0].require_classes()
+        unseen = {own.name: own.states for own in map(network.variable, one_or_many(hidden))}
+        features = [own.column for own in network.schema[1:] if own.name not in unseen]
+        if network.variables[0] in unseen or not features:
+            raise BnkitError("A classifier needs a class and an attribute that are not hidden.")
+        model = BayesianNetworkClassifier(network.dag, hidden=unseen or None, costs=costs)
+        model._adopt(Predictor((Term(network),)), list(dict.fromkeys(features)), True, [])
+        model._memory = Memory.of_saved([network])
+        return model
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn from a table, a file or folder of files, or a Dask DataFrame.
@@ -114,12 +179,28 @@ class BayesianNetworkClassifier(Predicting):
         return params | {"score": self._score_name()} if "score" in params else params
 
     def _fit(self, training: Training, classes: Any = None) -> None:
-        self._learn(training, self._rows(training, self._options(), classes))
+        if (dag := fixed_dag(self._topology())) is not None:
+            training = self._just_for(dag, training)
+        rows = self._rows(training, self._options(), classes)
+        self._learn(training, rows, self._topology())
+
+    def _just_for(self, dag: DAG, training: Training) -> Training:
+        """The rows without the columns that a fixed graph does not have."""
+        unseen = Lookup([training.target, *(own.name for own in hidden_variables(self.hidden))])
+        if Lookup(dag.variables).find(training.target) is None:
+            return training  # which the topology will refuse
+        wanted = [name for name in dag.variables if unseen.find(name) is None]
+        kept = {training.target, *columns_of(wanted, training.source.names)}
+        names = [name for name in training.source.names if name in kept]
+        return replace(training, source=training.source.select(names)) if wanted else training
 
     def _fit_further(self, training: Training) -> None:
+        """With densities the graph stays, since their sums are those of its families."""
         whole, before = self.predictor_, self.predictor_.without_answering()
         answering = None if before is whole else self._refitted(training, whole.terms[0])[0]
-        self._learn(training, self._further_rows(training, self._memory, before.schema))
+        rows = self._further_rows(training, self._memory, before.schema)
+        topology = answer_of(before.members) if before.measured else self._topology()
+        self._learn(training, rows, topology, before)
         self.predictor_ = blended(self.predictor_, before)
         if answering is not None:
             self._answer_by(answering.network)
@@ -141,9 +222,8 @@ class BayesianNetworkClassifier(Predicting):
         self.predictor_ = self.predictor_.answering_by(network)
         self.network_ = network
 
-    def _topology(self) -> Topology:
-        topology: Topology = self.topology
-        return topology
+    def _topology(self) -> Any:
+        return self.topology
 
     def _score_name(self) -> Any:
         return vars(self)["score"]
@@ -152,46 +232,95 @@ class BayesianNetworkClassifier(Predicting):
         named = [
             *ends_of([*self.required, *self.forbidden]),
             *one_or_many(vars(self).get("root") or ()),
+            *(self.densities if isinstance(self.densities, Mapping) else ()),
+            *getattr(fixed_dag(self._topology()), "variables", ()),
         ]
         return EncodingOptions(self.bins, self.categorical, self.missing, named, may_grow=True)
 
     def _rows(self, training: Training, options: EncodingOptions, classes: Any = None) -> Dataset:
-        target, *attributes = options.learn(training.source, training.target)
+        source, unseen = training.source, hidden_variables(self.hidden)
+        for variable in unseen:
+            if Lookup([training.target, *training.features]).find(variable.name) is not None:
+                raise BnkitError(f"{variable.name!r} is a column, so it cannot be hidden.")
+        options = options.ignoring(set(training.features) - set(source.names))
+        target, *attributes = variables_for(self.densities, options, source, training.target)
         if classes is not None:
             target = target.with_states(classes)
         target.require_classes()
-        return encode(training.source, [target, *attributes])
+        return encode(source, [target, *attributes, *unseen])
 
     def _further_rows(
         self, training: Training, memory: Memory, schema: Sequence[Variable]
     ) -> Dataset:
         """The new rows, whose variables have any new states and whose counts include the old."""
-        variables = extended(settled(training.source, schema), training.source, self._options())
-        return memory.joined(read_rows(training.source, variables))
+        source = training.source
+        options = self._options().ignoring(set(training.features) - set(source.names))
+        grown = {v.name: v for v in extended(settled(source, self._recorded(schema)), source, options)}
+        return memory.joined(read_rows(source, [grown.get(v.name, v) for v in schema]))
 
-    def _learn(self, training: Training, rows: Dataset) -> None:
-        smoothing = Smoothing(self.alpha, self.smoothing)
-        if self.weights not in (None, "learned", "ratio", "odds"):
+    def _learn(
+        self, training: Training, rows: Dataset, topology: Any, before: Predictor | None = None
+    ) -> None:
+        weights, smoothing = self.weights, Smoothing(self.alpha, self.smoothing)
+        scheme = weights if isinstance(weights, str | None) else "given"
+        is_given = callable(weights) or hasattr(weights, "items")
+        if not is_given and scheme not in (None, "learned", "ratio", "odds"):
             raise BnkitError(
-                f"weights must be None, 'learned', 'ratio' or 'odds', not {self.weights!r}."
+                "weights must be None, 'learned', 'ratio', 'odds', {attribute: exponent} or a "
+                f"function, not {weights!r}."
             )
-        fit = self._fit_topology(self._topology(), rows, smoothing)
-        predictor = Predictor(tuple(map(Term, fit.networks)))
-        if self.weights == "learned":
-            terms = list(predictor.terms)
-            if any(len(network.plan.parents) > 1 for network in fit.networks):
-                (naive,) = self._fit_topology(naive_bayes, rows, smoothing, Constraints()).networks
-                terms.append(Term(naive, is_auxiliary=True))
-            held_out = HeldOut(training.encode(rows.variables) if training.is_grouped else rows)
-            predictor = stacked(Predictor(tuple(terms)), [smoothing] * len(terms), held_out)
-        elif self.weights is not None:
-            predictor = ratio_weighted(fit.networks, rows, self.alpha, odds=self.weights == "odds")
+        fit = self._fit_topology(topology, training, rows, smoothing)
+        terms = list(fit.terms)
+        if scheme == "learned":
+            terms += self._naive_partner(fit, training, smoothing)
+        grids = {
+            at: Grid.of(training.source, rows.variables[at], kind, self.alpha)
+            for at, kind in density_kinds(self.densities, rows.variables).items()
+        }
+        if before is not None and before.measured:
+            if len(terms) != len(before.terms):
+                raise BnkitError(
+                    "With densities, further rows cannot add a network; fit again on all the rows."
+                )
+            terms = [
+                with_earlier(with_densities(term, training.source, old.densities), old)
+                for term, old in zip(terms, before.terms)
+            ]
+        else:
+            empty = {at: grid.empty for at, grid in grids.items()}
+            terms = [with_densities(term, training.source, empty) for term in terms]
+        predictor = Predictor(tuple(terms))
+        if scheme == "learned":
+            held_out = _held_out(training, rows, [grid.variable for grid in grids.values()])
+            predictor = stacked(predictor, [smoothing] * len(terms), held_out, grids)
+        elif is_given:
+            given = weights(fit.statistics) if callable(weights) else weights
+            exponents = exponents_by_position(given, fit.statistics.variables)
+            predictor = Predictor(tuple(term.powered(exponents) for term in terms))
+        elif scheme is not None:
+            predictor = ratio_weighted(terms, rows, self.alpha, odds=scheme == "odds")
         self._adopt(predictor, training.features, training.is_named, fit.history)
-        self._memory = Memory(fit.networks[0], fit.counted)
+        self._memory = fit.memory
+
+    def _naive_partner(self, fit: Fit, training: Training, smoothing: Smoothing) -> list[Term]:
+        """Naive Bayes on the class's children, to be weighed with a graph that has more arcs."""
+        if self.hidden or is_multinet(fit.terms):
+            raise BnkitError(
+                "Weights cannot be learned for a multinet or with hidden variables; give them "
+                "by a function."
+            )
+        networks, rows = [term.network for term in fit.terms], fit.statistics.rows
+        if all(network.plan.parents <= {0} for network in networks):
+            return []
+        target = rows.variables[0].name
+        naive = DAG([arc for own in networks for arc in own.edges if arc[0] == target], [target])
+        (term,) = self._fit_topology(naive, training, rows, smoothing, Constraints()).terms
+        return [replace(term, is_auxiliary=True)]
 
     def _fit_topology(
         self,
-        topology: Topology,
+        topology: Any,
+        training: Training,
         rows: Dataset,
         smoothing: Smoothing,
         constraints: Constraints | None = None,
@@ -199,20 +328,19 @@ class BayesianNetworkClassifier(Predicting):
         names = [variable.name for variable in rows.variables]
         constraints = constraints or Constraints.of(self.required, self.forbidden, names, names[0])
         score = Score.named(self._score_name(), rows.weight)
+        loss = ClassLoss(lambda: _held_out(training, rows), smoothing)
+        unseen = [variable.name for variable in hidden_variables(self.hidden)]
+        statistics = ClassStatistics(rows, score, constraints, loss, unseen)
         em = EM(rows, smoothing, self.max_iter, self.tol)
-        topology = topology if self.structural_em else _asked_once(topology)
-        return fit_topology(em, topology, names[0], score, constraints)
+        return fit_topology(em, topology, statistics, self.structural_em)
 
 
-def _asked_once(topology: Topology) -> Topology:
-    answers: list[Any] = []
-
-    def first_answer(statistics: Statistics) -> Any:
-        if not answers:
-            answers.append(topology(statistics))
-        return answers[0]
-
-    return first_answer
+def _held_out(training: Training, rows: Dataset, on_grids: Sequence[Variable] = ()) -> HeldOut:
+    """By groups if there are any; else by runs of rows for densities, or one row at a time."""
+    if not training.is_grouped and not on_grids:
+        return HeldOut(rows)
+    judged = training.encode([*rows.variables, *on_grids])
+    return HeldOut(judged if training.is_grouped else with_runs_as_folds(judged))
 
 
 # Set afterwards, or the dataclass would take it for the parameter's default.

@@ -1,6 +1,6 @@
 """What every fitted classifier does with new rows."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import accumulate, repeat
 from typing import Any, Self
@@ -13,7 +13,7 @@ from sklearn.exceptions import NotFittedError
 
 from bnkit.classifiers.decisions import cost_matrix
 from bnkit.classifiers.inputs import Training
-from bnkit.data.dataset import Chunk, Dataset
+from bnkit.data.dataset import Chunk, encode_batch
 from bnkit.data.encoding import EncodingOptions
 from bnkit.data.growing import extended
 from bnkit.data.matching import matched, read_rows, settled, source_for
@@ -26,6 +26,12 @@ from bnkit.network.evidence import require_possible_rows
 from bnkit.network.explanation import contributions
 from bnkit.network.predictor import Predictor
 from bnkit.threads import in_parallel
+from bnkit.data.partitions import Partitions
+from bnkit.data.variable import Variable
+from bnkit.network.density import numbers_in
+from bnkit.network.term import Numbers, class_shares
+
+Part = tuple[Chunk, Numbers]
 
 
 class _NotFittedError(BnkitError, NotFittedError):  # type: ignore[misc]
@@ -53,10 +59,10 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
     def probabilities_by_part(self, X: Any) -> Iterable[Floats]:
         """Like `predict_proba`, but an array for each piece of a table that is read in pieces."""
         source = self._source(X).every_row
-        chunks = self._read(source).chunks
+        parts = self._read(source)
         frame = next(iter(source.parts)) if source.is_in_memory else None
         starts = accumulate(source.lengths or repeat(0), initial=0)
-        return chunks.map(partial(self._probabilities, getattr(frame, "index", None)), starts)
+        return parts.map(partial(self._probabilities, getattr(frame, "index", None)), starts)
 
     def predict_log_proba(self, X: Any) -> Floats:
         """The logarithms of `predict_proba`."""
@@ -75,15 +81,16 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         """The share of rows that `predict` gets right. `y` is read as in `fit`, so rows of unknown
         class do not count."""
         source = self._labelled(X, y, sample_weight).source
-        target, *attributes = settled(source, self.predictor_.inputs)
+        target, *attributes = settled(source, self._recorded(self.predictor_.inputs))
         (target,) = extended([target], source, EncodingOptions())
 
-        def tally(chunk: Chunk) -> tuple[float, float]:
-            chosen = np.take(self._order, self._choose(self._probabilities(None, chunk)))
+        def tally(part: Part) -> tuple[float, float]:
+            chunk, _ = part
+            chosen = np.take(self._order, self._choose(self._probabilities(None, part)))
             truth = chunk.columns[0]
             return chunk.amounts[truth == chosen].sum(), chunk.amounts[truth >= 0].sum()
 
-        right, known = read_rows(source, [target, *attributes]).chunks.sum(tally)
+        right, known = self._parts(source, [target, *attributes]).sum(tally)
         if not known:
             raise BnkitError(
                 f"{target.name!r} is missing in every row, so there is nothing to score."
@@ -97,16 +104,19 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         added in the order of the columns, parents first, so a row sums exactly to its log-odds.
         """
         source, schema = self._source(X).every_row, self._fitted().schema
-        chunk = Chunk.joined(list(self._read(source).chunks))
+        chunks, by_part = zip(*self._read(source))
+        chunk = Chunk.joined(chunks)
+        numbers = {name: np.concatenate([own[name] for own in by_part]) for name in by_part[0]}
         index, codes = source.index(), chunk.codes
         if of is None:
-            codes[0] = np.take(self._order, self._choose(self._probabilities(index, chunk)))
+            codes[0] = np.take(self._order, self._choose(self._probabilities(index, (chunk, numbers))))
         else:
             codes[0] = schema[0].code(of)
         order, parts = contributions(
-            self.predictor_, codes, None if against is None else schema[0].code(against)
+            self.predictor_, codes, numbers, None if against is None else schema[0].code(against)
         )
-        return pd.DataFrame(parts, index, ["(prior)", *(schema[v].name for v in order)])
+        table = pd.DataFrame(parts, index, ["(prior)", *(schema[v].name for v in order)])
+        return table.drop(columns=[v.name for v in set(schema) - set(self._recorded(schema))])
 
     def treat_as_missing(self, codes: Mapping[str, Iterable[Any]]) -> Self:
         """From now on, take these values of these columns as gaps, as they were in training."""
@@ -116,8 +126,9 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     @property
     def kinds_(self) -> "pd.Series[str]":
-        """How each column was taken: as states, binned, or as a tick-box."""
-        return pd.Series({variable.name: variable.kind for variable in self._fitted().schema})
+        """How each column was taken: as states, binned, by its density, or as a tick-box."""
+        kinds = {variable.name: variable.kind for variable in self._recorded(self._fitted().schema)}
+        return pd.Series(kinds | {own.name: "density" for own in self.predictor_.measured})
 
     @property
     def weights_(self) -> pd.DataFrame:
@@ -125,7 +136,8 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         rows = [
             (cpt.child.name, tuple(parent.name for parent in cpt.parents), exponent)
             for term in self._fitted().terms
-            for cpt, exponent in zip(term.network.cpts[1:], term.factor_exponents[1:])
+            for cpt, exponent in zip(term.network.cpts, term.factor_exponents)
+            if cpt.parents or cpt.child != term.network.schema[0]
         ]
         table = pd.DataFrame(rows, columns=["attribute", "parents", "exponent"])
         return table.groupby(["attribute", "parents"], sort=False).sum().reset_index()
@@ -169,7 +181,9 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         return self.predictor_
 
     def _cost_matrix(self) -> Floats:
-        shares = self.network_.members[0].tables[self._order]
+        members = self.predictor_.members
+        by_member = [class_shares(term.network) for term in members]
+        shares = np.average(by_member, 0, [term.share for term in members])[self._order]
         return cost_matrix(self.costs, list(map(plain, self.classes_)), shares)
 
     def _source(self, X: Any) -> Source:
@@ -199,29 +213,47 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         if not hasattr(X, "to_delayed"):
             has_roles = isinstance(y, str) or isinstance(sample_weight, str)
             X = source_for(X, schema) if has_roles else self._source(X)
-        return Training.of(X, y, sample_weight).matched_to(schema)
+        return Training.of(X, y, sample_weight).matched_to(self._recorded(schema))
 
-    def _read(self, source: Source) -> Dataset:
+    def _recorded(self, variables: Sequence[Variable]) -> list[Variable]:
+        """The class, and the attributes that are not hidden."""
+        columns = set(self._features)
+        return [variables[0], *(v for v in variables[1:] if {v.name, v.column} & columns)]
+
+    def _read(self, source: Source) -> Partitions[Part]:
         """The rows, with their class unknown."""
-        target, *attributes = self.predictor_.inputs
+        target, *attributes = self._recorded(self.predictor_.inputs)
         selection, attributes = matched(source, attributes, required=True)
-        return read_rows(selection, [target, *attributes])
+        return self._parts(selection, [target, *attributes])
+
+    def _parts(self, selection: Source, recorded: Sequence[Variable]) -> Partitions[Part]:
+        """The rows as the predictor's inputs, of which those with columns are read like this."""
+        inputs = self.predictor_.inputs
+        readers = dict(zip(self._recorded(inputs), recorded))
+        variables = [readers.get(variable, variable) for variable in inputs]
+        chunks = read_rows(selection, variables).chunks
+        if not (measured := [readers[own] for own in self.predictor_.measured]):
+            return chunks.map(lambda chunk: (chunk, {}))
+        return selection.parts.map(
+            lambda batch: (encode_batch(variables, batch), numbers_in(batch, measured))
+        )
 
     def _choose(self, probabilities: Floats) -> Ints:
         benefits = probabilities if self.costs is None else -probabilities @ self._cost_matrix()
         return np.asarray(benefits.argmax(axis=1))
 
-    def _probabilities(self, index: pd.Index | None, chunk: Chunk, start: int = 0) -> Floats:
+    def _probabilities(self, index: pd.Index | None, part: Part, start: int = 0) -> Floats:
         """`index`, or else the first row's number, names an impossible row."""
-        order = np.array(self._order)
+        (chunk, numbers), order = part, np.array(self._order)
         result = np.empty((chunk.length, len(order)))
 
         def fill(rows: slice) -> bool:
-            return self.predictor_.probabilities(chunk.take(rows).codes, order, result[rows])
+            own = {name: values[rows] for name, values in numbers.items()}
+            return self.predictor_.probabilities(chunk.take(rows).codes, own, order, result[rows])
 
         if not all(list(in_parallel(fill, chunk.slices()))):
-            numbers = pd.RangeIndex(start, start + chunk.length)
-            require_possible_rows(result[:, 0], numbers if index is None else index)
+            places = pd.RangeIndex(start, start + chunk.length)
+            require_possible_rows(result[:, 0], places if index is None else index)
         return result
 
 

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from bnkit.classifiers.general import BayesianNetworkClassifier
+from bnkit.learning.structure.selection import selective_naive_bayes
 from bnkit.learning.structure.topologies import Topology, aode, kdb, naive_bayes, tan
 
 
@@ -14,6 +15,7 @@ class Preset(BayesianNetworkClassifier):
     """A classifier whose topology is not a parameter."""
 
     topology: Any = field(default=None, init=False)
+    hidden: None = field(default=None, init=False)
 
 
 class NaiveBayes(Preset):
@@ -27,7 +29,34 @@ class NaiveBayes(Preset):
 class WeightedNaiveBayes(NaiveBayes):
     """Naive Bayes with an exponent on each factor, so related attributes do not count twice."""
 
-    weights: str | None = "learned"
+    weights: Any = "learned"
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class SelectiveNaiveBayes(Preset):
+    """Naive Bayes on just the attributes that lower the held-out log loss, added one at a time.
+
+    It is the forward selection of Langley and Sage (1994). The others stay in `network_`, with no
+    arcs.
+
+    Parameters
+    ----------
+    **parameters
+        Those of `BayesianNetworkClassifier`.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> table = bnkit.demo_table(2000)
+    >>> model = bnkit.SelectiveNaiveBayes().fit(table, "collision_severity")
+    >>> "speed_limit" in model.network_.children("collision_severity")
+    True
+    """
+
+    structural_em: bool = field(default=False, init=False)  # the loss rests on the available cases
+
+    def _topology(self) -> Any:
+        return selective_naive_bayes
 
 
 @dataclass(eq=False, repr=False, kw_only=True)

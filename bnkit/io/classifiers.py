@@ -10,11 +10,12 @@ import pandas as pd
 from bnkit.classifiers.auto import AutoClassifier
 from bnkit.classifiers.general import BayesianNetworkClassifier
 from bnkit.classifiers.predicting import Predicting
-from bnkit.classifiers.presets import AODE, KDB, TAN, NaiveBayes, WeightedNaiveBayes
+from bnkit.classifiers.presets import AODE, KDB, TAN, NaiveBayes, SelectiveNaiveBayes, WeightedNaiveBayes
 from bnkit.errors import BnkitError
 from bnkit.graph.model import Graph
 from bnkit.io.networks import predictor_from, predictor_graph
 from bnkit.labels import plain
+from bnkit.learning.classifying import answer_of
 from bnkit.learning.parameters.memory import Memory
 from bnkit.learning.structure.statistics import Statistics
 from bnkit.learning.structure.topologies import Parents
@@ -25,6 +26,7 @@ KINDS = {
         AutoClassifier,
         WeightedNaiveBayes,
         NaiveBayes,
+        SelectiveNaiveBayes,
         TAN,
         KDB,
         AODE,
@@ -33,26 +35,17 @@ KINDS = {
 }
 
 
-@dataclass(frozen=True, repr=False)
-class SavedTopology:
-    """Stands in for a user's function, which is not saved, and gives the arcs that it chose."""
-
-    members: list[Parents]
-
-    def __call__(self, statistics: Statistics) -> list[Parents]:
-        return self.members
-
-    def __repr__(self) -> str:
-        return "<the saved arcs>"
-
-
 def classifier_graph(model: Predicting) -> Graph:
     predictor = model._fitted()
     kind = next(kind for kind in KINDS.values() if isinstance(model, kind))
     defaults = inspect.signature(kind).parameters
+    settings = dict(vars(model))
+    if callable(settings["weights"]):  # a function is not saved, but its answer is
+        (term, *_), names = predictor.without_answering().terms, predictor.network.variables
+        settings["weights"] = dict(zip(names, term.factor_exponents.tolist()))
     parameters = {
         name: _as_json(value)
-        for name, value in sorted(vars(model).items())
+        for name, value in sorted(settings.items())
         if name in defaults and name != "topology" and value is not defaults[name].default
     }
     return predictor_graph(
@@ -71,9 +64,8 @@ def classifier_from(graph: Graph) -> BayesianNetworkClassifier:
     if saved["estimator"] not in KINDS:
         raise BnkitError(f"There is no classifier called {saved['estimator']!r}.")
     model = KINDS[saved["estimator"]](**saved["parameters"])
-    members = predictor.network.members
     if type(model) is BayesianNetworkClassifier:
-        model.topology = SavedTopology([{v: m.parents(v) for v in m.variables} for m in members])
+        model.topology = answer_of(predictor.without_answering().members)  # a function is not saved
     features, history = list(map(str, saved["features"])), list(map(float, saved["history"]))
     model._adopt(predictor, features, saved["named"], history)
     if isinstance(model, AutoClassifier):
@@ -88,7 +80,7 @@ def classifier_from(graph: Graph) -> BayesianNetworkClassifier:
 def _as_json(value: Any) -> Any:
     if isinstance(value, pd.DataFrame):
         value = value.to_dict("index")
-    if isinstance(value, Mapping):
+    if isinstance(value, Mapping | pd.Series):
         return {str(key): _as_json(each) for key, each in value.items()}
     if isinstance(value, Iterable) and not isinstance(value, str):
         return [each for each in map(_as_json, value) if each not in (float("inf"), float("-inf"))]

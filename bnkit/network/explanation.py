@@ -4,10 +4,11 @@ import numpy as np
 
 from bnkit.kernels.compiler import Codes, Floats
 from bnkit.network.predictor import Predictor
+from bnkit.network.term import Numbers
 
 
 def contributions(
-    predictor: Predictor, codes: Codes, against: int | None
+    predictor: Predictor, codes: Codes, numbers: Numbers, against: int | None
 ) -> tuple[list[int], Floats]:
     """How the log-odds of each row's class, codes[0], move as its attributes are revealed.
 
@@ -15,14 +16,14 @@ def contributions(
     Parents come first, so on a complete row of one network each step is that attribute's own
     factor.
     """
-    order = predictor.network.members[0].plan.topological[1:].tolist()
+    order = [at for at in predictor.network.members[0].plan.topological.tolist() if at]
     labels = np.arange(len(predictor.schema[0].states))
     is_chosen = codes[0][:, None] == labels
     is_rival = ~is_chosen if against is None else labels == against
     revealed = np.full_like(codes, -1)
 
     def log_odds() -> Floats:
-        scores = predictor.scores(revealed)
+        scores = predictor.scores(revealed, numbers)
         rivals = np.logaddexp.reduce(np.where(is_rival, scores, -np.inf), axis=1)
         return np.asarray(scores[is_chosen] - rivals)
 

@@ -1,4 +1,4 @@
-"""An equal mixture of networks over the same variables, such as AODE's."""
+"""A mixture of networks over the same variables, such as AODE's."""
 
 from collections.abc import Sequence
 from typing import NoReturn
@@ -10,13 +10,20 @@ from bnkit.network.network import BayesianNetwork
 
 
 class Mixture(Distribution):
-    """The mean of its members' joint probabilities, which is not the mean of their posteriors."""
+    """The mean of its members' joint probabilities, which is not the mean of their posteriors.
+
+    The members count equally, or by their `shares`.
+    """
 
     members: tuple[BayesianNetwork, ...]
+    shares: tuple[float, ...]  # which sum to one
 
-    def __init__(self, members: Sequence[BayesianNetwork]) -> None:
+    def __init__(self, members: Sequence[BayesianNetwork], shares: Sequence[float] | None = None) -> None:
+        shares = shares or [1.0] * len(members)
+        total = sum(shares)
+        shares = tuple(share / total for share in shares)
         engine = MixtureEngine(tuple(member.engine for member in members))
-        vars(self).update(schema=members[0].schema, members=tuple(members), engine=engine)
+        vars(self).update(schema=members[0].schema, members=tuple(members), shares=shares, engine=engine)
 
     def cpt(self, name: str) -> NoReturn:
         raise BnkitError(
@@ -24,7 +31,7 @@ class Mixture(Distribution):
         )
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Mixture) and self.members == other.members
+        return isinstance(other, Mixture) and (self.members, self.shares) == (other.members, other.shares)
 
     def __repr__(self) -> str:
         return f"<Mixture of {len(self.members)} networks over {len(self.schema)} variables>"
@@ -33,5 +40,5 @@ class Mixture(Distribution):
 Model = BayesianNetwork | Mixture
 
 
-def mixed(members: Sequence[BayesianNetwork]) -> Model:
-    return members[0] if len(members) == 1 else Mixture(members)
+def mixed(members: Sequence[BayesianNetwork], shares: Sequence[float] | None = None) -> Model:
+    return members[0] if len(members) == 1 else Mixture(members, shares)

@@ -1,4 +1,4 @@
-"""Class probabilities from networks in which the class is a parent of every attribute."""
+"""Class probabilities from a mixture or a product of networks."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -9,75 +9,12 @@ import numpy as np
 
 from bnkit.data.variable import Variable
 from bnkit.kernels.compiler import Codes, Floats, Ints
-from bnkit.kernels.entries import in_lanes, softmax, sum_entries
-from bnkit.kernels.layout import TableLayout
+from bnkit.kernels.entries import softmax
 from bnkit.labels import plain
 from bnkit.network.mixture import Mixture, mixed
 from bnkit.network.network import BayesianNetwork
-
-
-@dataclass(frozen=True, eq=False)
-class Term:
-    """A network whose variable 0 is the class and every attribute's first parent, with an
-    exponent for each cell of its tables.
-
-    An exponent applies only where its attribute is observed. Elsewhere the plain CPT is summed
-    out, since summing a powered table would turn a gap into evidence.
-    """
-
-    network: BayesianNetwork
-    exponents: Floats | None = None
-    is_auxiliary: bool = False  # it takes part in predictions, but not in queries
-
-    @property
-    def factor_exponents(self) -> Floats:
-        """The mean exponent of each CPT."""
-        offsets = self.network.plan.layout.offsets
-        exponents = np.ones(offsets[-1]) if self.exponents is None else self.exponents
-        return np.add.reduceat(exponents, offsets[:-1]) / np.diff(offsets)
-
-    def powered(self, factor_exponents: Floats) -> Self:
-        cells = np.diff(self.network.plan.layout.offsets)
-        return replace(self, exponents=np.repeat(factor_exponents, cells))
-
-    def log_joint(self, codes: Codes) -> Floats:
-        """(rows, classes): log P(class, observed attributes), with the exponents applied."""
-        layout, entries = self._by_class
-        classes = len(self.network.schema[0].states)
-        scores = sum_entries(codes, layout, entries)[:, :classes]
-        if not len(self._parents) or codes[self._parents].min(initial=0) >= 0:
-            return scores  # a gap in a leaf sums to one
-        rows = np.flatnonzero(codes[self._parents].min(axis=0) < 0)
-        gappy = codes.take(rows, axis=1)
-        for label in range(classes):
-            gappy[0] = label
-            scores[rows, label] += self.network.plan.marginals(self._both_tables, gappy)[0]
-        return scores
-
-    @cached_property
-    def _log_tables(self) -> Floats:
-        with np.errstate(divide="ignore"):
-            logs = np.log(self.network.tables)
-        if self.exponents is not None:
-            np.multiply(logs, self.exponents, out=logs, where=logs > -np.inf)
-        return logs
-
-    @cached_property
-    def _both_tables(self) -> Floats:
-        return np.concatenate([self.network.tables, np.exp(self._log_tables)])
-
-    @cached_property
-    def _parents(self) -> Ints:
-        return np.array(sorted(self.network.plan.parents - {0}), np.int64)
-
-    @cached_property
-    def _by_class(self) -> tuple[TableLayout, Floats]:
-        """The families without the class, whose entries hold a lane for each class."""
-        plan = self.network.plan
-        classes = plan.layout.sizes[0]
-        tables = [table.reshape(classes, -1).T for table in plan.layout.tables(self._log_tables)]
-        layout = TableLayout.of([family[1:] for family in plan.families], plan.layout.sizes)
-        return layout, in_lanes(np.concatenate(tables))
+from bnkit.network.term import Numbers
+from bnkit.network.term import Term as Term
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +41,18 @@ class Predictor:
 
     @cached_property
     def network(self) -> BayesianNetwork | Mixture:
-        return mixed([term.network for term in self.terms if not term.is_auxiliary])
+        return mixed([term.network for term in self.members], [t.share for t in self.members])
+
+    @property
+    def members(self) -> list[Term]:
+        """The terms that answer queries."""
+        return [term for term in self.terms if not term.is_auxiliary]
+
+    @cached_property
+    def measured(self) -> list[Variable]:
+        """The variables whose numbers are needed, and not just their bins."""
+        variables = (term.network.schema[at] for term in self.terms for at in term.densities)
+        return list({variable.name: variable for variable in variables}.values())
 
     def answering_by(self, network: BayesianNetwork) -> Self:
         """The same predictions, with another network for queries. The terms must be a product, or
@@ -146,15 +94,22 @@ class Predictor:
 
         return replace(self, terms=tuple(replace(t, network=marked(t.network)) for t in self.terms))
 
-    def scores(self, codes: Codes) -> Floats:
+    def scores(self, codes: Codes, numbers: Numbers) -> Floats:
         """(rows, classes) log probabilities, up to a constant for each row."""
         pool = np.logaddexp if self.offsets is None else np.add
-        scores = self.terms[0].log_joint(codes)
+
+        def log_joint(term: Term, codes: Codes) -> Floats:
+            logs = term.log_joint(codes, numbers)
+            if self.offsets is None and term.share != 1:
+                logs += np.log(term.share) if term.share else -np.inf
+            return logs
+
+        scores = log_joint(self.terms[0], codes)
         for term, columns in zip(self.terms[1:], self.columns[1:]):
             own = codes if columns.max() < len(columns) else codes[columns]
-            pool(scores, term.log_joint(own), out=scores)
+            pool(scores, log_joint(term, own), out=scores)
         return scores if self.offsets is None else scores + self.offsets
 
-    def probabilities(self, codes: Codes, order: Ints, out: Floats) -> bool:
+    def probabilities(self, codes: Codes, numbers: Numbers, order: Ints, out: Floats) -> bool:
         """Write (rows, classes in `order`), and say if every row is possible. Others are NaN."""
-        return softmax(np.ascontiguousarray(self.scores(codes)), order, out)
+        return softmax(np.ascontiguousarray(self.scores(codes, numbers)), order, out)

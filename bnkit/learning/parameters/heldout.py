@@ -1,6 +1,7 @@
 """The log-probabilities that each training row would get from tables fitted without it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,16 +11,28 @@ from bnkit.data.known import KnownCounts
 from bnkit.data.variable import Variable
 from bnkit.kernels.compiler import Floats, Ints
 from bnkit.kernels.layout import Family, TableLayout
+from bnkit.kernels.entries import in_lanes, sum_entries
+from bnkit.learning.parameters.densities import Grid
 from bnkit.learning.parameters.smoothing import Smoothing
 
 FOLD = Variable("\0fold", tuple(range(10)))
 _RUNS, _LONGEST_RUN = 200, 64  # of neighbouring rows, dealt to the folds in turn
 _FEWEST_ROWS, _SURE = 200, 4  # to tell that neighbours are related, and by how many deviations
+_KEPT_CELLS = 2**22  # of tables, for a search that asks for them again
 
 
 class Factor(NamedTuple):
-    family: Family  # the class, the other parents, the child
-    smoothing: Smoothing
+    family: Family  # in which the class is the first parent, or else the child
+    smoothing: Smoothing | Grid  # a grid makes it a density, and needs folds
+
+    @property
+    def alone(self) -> "Factor":
+        """Without the parents that are attributes."""
+        return Factor(tuple(dict.fromkeys((0, self.family[-1]))), self.smoothing)
+
+    @property
+    def attributes(self) -> list[int]:
+        return [member for member in self.family if member]
 
 
 class HeldOut:
@@ -32,7 +45,8 @@ class HeldOut:
     def __init__(self, rows: Dataset, earlier: KnownCounts | None = None) -> None:
         self._source, self._earlier = rows, earlier
         self._fold = (len(rows.variables) - 1,) if rows.variables[-1] == FOLD else ()
-        sizes = rows.sizes
+        self._tables: dict[Factor, Floats] = {}
+        self._room, sizes = _KEPT_CELLS, rows.sizes
         self.rows = rows.transformed(lambda chunk: _distinct_labelled(chunk, sizes))
 
     def factors(self, factors: Sequence[Factor]) -> tuple[TableLayout, Floats, Floats]:
@@ -40,37 +54,104 @@ class HeldOut:
         and under the others.
 
         In `rows` a gap is one more state. A gap in the child gives 0, and one in a parent gives
-        the child's probability given the class alone.
+        the child's probability given the class alone, or the class's own probability.
         """
+        sizes, tables = self._source.sizes, self.tables(factors)
+        padded = TableLayout.of([(*self._fold, *own.attributes) for own in factors], sizes + 1)
+        own, other = np.concatenate([table.reshape(2, -1, sizes[0]) for table in tables], axis=1)
+        return padded, own, other
+
+    def tables(self, factors: Sequence[Factor]) -> list[Floats]:
+        """For each factor, (own and other, any folds, *attributes, class), each worked out once."""
         sizes = self._source.sizes
-        alone = [Factor((0, family[-1]), smoothing) for family, smoothing in factors]
-        needed = list(dict.fromkeys([*factors, *alone]))
+        new = [factor for factor in dict.fromkeys(factors) if factor not in self._tables]
+        needed = list(dict.fromkeys([*new, *(factor.alone for factor in new)]))
         layout = TableLayout.of([(*self._fold, *family) for family, _ in needed], sizes)
-        counts = layout.tables(self._source.count(layout))
+        counts = layout.tables(self._source.count(layout)) if needed else []
         logs = {factor: self._logs(table, factor) for factor, table in zip(needed, counts)}
-        padded = TableLayout.of([(*self._fold, *family[1:]) for family, _ in factors], sizes + 1)
-        entries = np.zeros((2, padded.cells, sizes[0]))
-        for number, (factor, fallback) in enumerate(zip(factors, alone)):
-            shape = (2, -1, *(sizes[list(factor.family[1:])] + 1), sizes[0])
-            table = entries[:, padded.offsets[number] : padded.offsets[number + 1]].reshape(shape)
-            table = table[:, :-1] if self._fold else table
-            parents = len(factor.family) - 2
-            table[..., :-1, :] = np.expand_dims(logs[fallback], tuple(range(2, 2 + parents)))
-            observed: Any = (..., *[slice(-1)] * (parents + 1), slice(None))
+        found = {factor: self._tables.get(factor) for factor in factors}
+        for factor in new:
+            folds, states = logs[factor].shape[1], sizes[factor.attributes] + 1
+            padded = np.zeros((2, folds + len(self._fold), *states, sizes[0]))
+            table, has_child = padded[:, :folds], factor.family[-1] != 0
+            parents = tuple(range(2, 2 + len(states) - has_child))
+            (table[..., :-1, :] if has_child else table)[:] = np.expand_dims(
+                logs[factor.alone], parents
+            )
+            observed: Any = (..., *[slice(-1)] * len(states), slice(None))
             table[observed] = logs[factor]
-        return padded, entries[0], entries[1]
+            found[factor] = padded
+            if padded.size <= self._room:
+                self._tables[factor], self._room = padded, self._room - padded.size
+        return [np.asarray(found[factor]) for factor in factors]
 
     def _logs(self, counts: Floats, factor: Factor) -> Floats:
-        """(own and other, folds, *parents, child, class)"""
+        """(own and other or both at once, folds, *attributes, class)"""
         family, smoothing = factor
         earlier: Any = 0 if self._earlier is None else self._earlier.table(family)
         if self._fold:
             rests = np.maximum(counts.sum(axis=0) - counts, 0) + earlier
-            rests += np.maximum([smoothing.for_table(rest) for rest in rests], 1e-9)
-            tables = (rests / rests.sum(axis=-1, keepdims=True))[None]
+            if isinstance(smoothing, Grid):
+                logs = np.array([[smoothing.logs(rest) for rest in rests]])
+            else:
+                rests += np.maximum([smoothing.for_table(rest) for rest in rests], 1e-9)
+                logs = np.log(rests / rests.sum(axis=-1, keepdims=True))[None]
         else:
-            tables = np.array(smoothing.left_out(counts + earlier)[1:])[:, None]
-        return np.asarray(np.moveaxis(np.log(tables), 2, -1))
+            assert isinstance(smoothing, Smoothing)
+            logs = np.log(smoothing.left_out(counts + earlier, family[-1] == 0)[1:])[:, None]
+        return np.asarray(np.moveaxis(logs, 2 + family.index(0), -1))
+
+
+class ClassLoss:
+    """The held-out log loss of candidate graphs. Nothing is read until one is asked for."""
+
+    def __init__(self, held_out: Callable[[], HeldOut], smoothing: Smoothing) -> None:
+        self._make, self._smoothing = held_out, smoothing
+
+    @cached_property
+    def _held_out(self) -> HeldOut:
+        return self._make()
+
+    def of(self, graphs: Sequence[Sequence[Family]]) -> list[float]:
+        """In nats a row. A graph is given as those of its families that hold the class, and the
+        families that all the graphs share are looked up once."""
+        if not graphs:
+            return []
+        shared = set(graphs[0]).intersection(*graphs)
+        self._held_out.tables(self._factors([family for own in graphs for family in own]))
+        common = self._scorer(sorted(shared))
+        scorers = [self._scorer([f for f in own if f not in shared]) for own in graphs]
+
+        def losses(chunk: Chunk) -> Floats:
+            base, totals = common(chunk), []
+            for scorer in scorers:
+                scores = base + scorer(chunk)
+                top = np.maximum(scores.max(axis=0), 0)
+                totals.append((top + np.log(np.exp(scores - top).sum(axis=0))) @ chunk.amounts)
+            return np.array(totals)
+
+        rows = self._held_out.rows
+        return list((rows.sum(losses) / (rows.weight or 1)).tolist())
+
+    def _factors(self, families: Sequence[Family]) -> list[Factor]:
+        return [Factor(family, self._smoothing) for family in families]
+
+    def _scorer(self, families: Sequence[Family]) -> Callable[[Chunk], Floats]:
+        """From rows to (classes, rows): the log-odds of each class against the row's own."""
+        classes = self._held_out.rows.sizes[0]
+        if not families:
+            return lambda chunk: np.zeros((classes, chunk.length))
+        layout, own, other = self._held_out.factors(self._factors(families))
+        entries = in_lanes(np.hstack([own, other]))
+
+        def log_odds(chunk: Chunk) -> Floats:
+            sums = sum_entries(chunk.codes, layout, entries)
+            truth, rows = chunk.codes[0], np.arange(chunk.length)
+            odds = np.ascontiguousarray(sums[:, classes : 2 * classes].T) - sums[rows, truth]
+            odds[truth, rows] = 0
+            return np.asarray(odds)
+
+        return log_odds
 
 
 def neighbours_are_related(rows: Dataset) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 
 from bnkit.data.dataset import Dataset
 from bnkit.data.known import KnownCounts
+from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError
 from bnkit.kernels.compiler import Flags, Floats, Ints
 from bnkit.kernels.layout import TableLayout
@@ -51,20 +52,21 @@ class Memory:
         old = known | dict(zip(unknown, implied.tables(shares * self.rows)))
         counts = np.zeros(layout.cells)
         for family, table in zip(families, layout.tables(counts)):
-            table[np.ix_(*(self._places(member, layout.sizes) for member in family))] = old[family]
+            places = (places_of(self.network.schema[at], layout.sizes[at]) for at in family)
+            table[np.ix_(*places)] = old[family]
         return counts
-
-    def _places(self, variable: int, sizes: Ints) -> Ints:
-        """Where its old states are now. New states come after them, but before a blank."""
-        old = self.network.schema[variable]
-        places = np.arange(len(old.states))
-        if old.blank:
-            places[-1] = sizes[variable] - 1
-        return places
 
     @cached_property
     def _known(self) -> KnownCounts:
         return KnownCounts(self.rows, self.counted)
+
+
+def places_of(old: Variable, size: int) -> Ints:
+    """Where a variable's old states are now. New states come after them, but before a blank."""
+    places = np.arange(len(old.states))
+    if old.blank:
+        places[-1] = size - 1
+    return places
 
 
 def remembered(memories: Sequence[Memory], predictor: Predictor) -> KnownCounts:

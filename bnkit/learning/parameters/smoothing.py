@@ -16,7 +16,7 @@ _STRENGTHS = 2.0 ** np.arange(-1, 14)  # rows' worth of the coarser table that b
 class Smoothed(NamedTuple):
     pseudo_counts: Floats
     own: Floats  # P(cell's state | its parents) without one of the cell's own rows
-    other: Floats  # the same without a row that differs from the cell in its first parent alone
+    other: Floats  # the same without a row that differs from the cell in its class alone
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,8 @@ class Smoothing:
             return np.full(counts.shape, float(self.alpha))
         return self.left_out(counts).pseudo_counts
 
-    def left_out(self, counts: Floats) -> Smoothed:
+    def left_out(self, counts: Floats, of_class: bool = False) -> Smoothed:
+        """The class is the first parent or, if `of_class`, the child."""
         totals = counts.sum(axis=-1, keepdims=True)
         less_one, totals_less_one = np.maximum(counts - 1, 0), totals - np.minimum(counts, 1)
         if self.kind == "uniform" or counts.ndim == 1:
@@ -54,10 +55,12 @@ class Smoothing:
             mass = alpha * counts.shape[-1]
             own = (less_one + alpha) / (totals_less_one + mass)
             other = own if counts.ndim == 1 else (counts + alpha) / (totals + mass)
+            if of_class:
+                other = (counts + alpha) / (np.maximum(totals - 1, 0) + mass)
             return Smoothed(np.full(counts.shape, float(self.alpha)), own, other)
         fewer = counts.sum(axis=-2)
         pseudo, own, other = (
-            np.broadcast_to(t[..., None, :], counts.shape) for t in self.left_out(fewer)
+            np.broadcast_to(t[..., None, :], counts.shape) for t in self.left_out(fewer, of_class)
         )
         mean = fewer[..., None, :] + pseudo
         mean = mean / np.maximum(mean.sum(axis=-1, keepdims=True), 1e-300)
@@ -70,5 +73,5 @@ class Smoothing:
         return Smoothed(
             strength * mean,
             (less_one + strength * own) / (totals_less_one + strength),
-            (counts + strength * other) / (totals + strength),
+            (counts + strength * other) / (np.maximum(totals - of_class, 0) + strength),
         )

@@ -1,12 +1,12 @@
 """Learned exponents: one for each factor, fitted to rows that the factor has not seen."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 import numpy as np
 
 from bnkit.data.dataset import Chunk, Dataset
-from bnkit.kernels.compiler import Floats
+from bnkit.kernels.compiler import Floats, Ints
 from bnkit.kernels.layout import TableLayout
 from bnkit.kernels.stacking import Features, differentiate, gather
 from bnkit.learning.parameters.heldout import Factor, HeldOut
@@ -14,6 +14,8 @@ from bnkit.learning.parameters.newton import Derivatives, minimise
 from bnkit.learning.parameters.smoothing import Smoothing
 from bnkit.network.network import BayesianNetwork
 from bnkit.network.predictor import Predictor
+from bnkit.learning.parameters.densities import Grid
+from bnkit.network.term import Term, class_shares
 from bnkit.network.strength import arc_strengths
 
 # Standard deviations of the prior. The more rows there are, the further one exponent may stray.
@@ -25,23 +27,38 @@ _THINNING, _FEW_ROWS = 8, 1500
 FREE_ATTRIBUTES = 200
 
 
-def stacked(plain: Predictor, smoothings: Sequence[Smoothing], held_out: HeldOut) -> Predictor:
+def stacked(
+    plain: Predictor,
+    smoothings: Sequence[Smoothing],
+    held_out: HeldOut,
+    grids: Mapping[int, Grid] | None = None,
+) -> Predictor:
     """The weighted product of the terms' networks that best predicts held-out rows.
 
-    A factor that several terms share has one exponent, which the first of them carries.
+    A factor that several terms share has one exponent, which the first of them carries. One that
+    does not hold the class stays as it is. The rows have the variables of the densities' `grids`
+    after the predictor's inputs.
     """
-    by_term = [
-        [
-            Factor(tuple(columns[list(f)].tolist()), smoothing)
-            for f in term.network.plan.families[1:]
-        ]
-        for term, columns, smoothing in zip(plain.terms, plain.columns, smoothings)
-    ]
+    on_grid = {at: len(plain.inputs) + number for number, at in enumerate(grids or {})}
+
+    def factors(term: Term, columns: Ints, smoothing: Smoothing) -> dict[int, Factor]:
+        found = {}
+        for child, family in enumerate(term.network.plan.families):
+            members = tuple(columns[list(family)].tolist())
+            if 0 in family and grids and child in term.densities:
+                found[child] = Factor((*members[:-1], on_grid[child]), grids[child])
+            elif 0 in family and len(family) > 1:
+                found[child] = Factor(members, smoothing)
+        return found
+
+    by_term = list(map(factors, plain.terms, plain.columns, smoothings))
     slots, rows = _slots(plain, by_term), held_out.rows
+    if not slots:  # the class has no arcs
+        return Predictor(plain.terms[:1])
     features = Features(*held_out.factors(list(slots)), np.array(list(slots.values())))
     skew = _skew(rows, plain.terms[0].network)
-    offsets = _logs(plain.terms[0].network.cpts[0].values) + skew
-    centre, precision = _prior([[slots[f] for f in own] for own in by_term], offsets, rows.weight)
+    offsets = _logs(class_shares(plain.terms[0].network)) + skew
+    centre, precision = _prior([[slots[f] for f in own.values()] for own in by_term], offsets, rows.weight)
     floor = np.repeat([0, -np.inf], [len(centre) - len(offsets), len(offsets)])
 
     def optimum(start: Floats, every: int) -> Floats:
@@ -55,9 +72,12 @@ def stacked(plain: Predictor, smoothings: Sequence[Smoothing], held_out: HeldOut
         theta = optimum(theta, _THINNING)
     theta = optimum(theta, 1)
     unclaimed = {factor: theta[slot] for factor, slot in slots.items()}
-    exponents = [np.array([0.0, *(unclaimed.pop(f, 0.0) for f in own)]) for own in by_term]
-    terms = tuple(term.powered(own) for term, own in zip(plain.terms, exponents))
-    return Predictor(terms, theta[-len(offsets) :] - skew)
+    terms = []
+    for term, own in zip(plain.terms, by_term):
+        exponents = np.append(0.0, np.ones(len(term.network.schema) - 1))
+        exponents[list(own)] = [unclaimed.pop(factor, 0.0) for factor in own.values()]
+        terms.append(term.powered(exponents))
+    return Predictor(tuple(terms), theta[-len(offsets) :] - skew)
 
 
 def _skew(rows: Dataset, network: BayesianNetwork) -> Floats:
@@ -69,27 +89,31 @@ def _skew(rows: Dataset, network: BayesianNetwork) -> Floats:
 
 def _class_counts(network: BayesianNetwork) -> Floats:
     assert network.support is not None  # it was fitted to rows
-    return network.support.counts[: len(network.schema[0].states)]
+    counts = network.plan.layout.table(network.support.counts, 0)
+    if counts.ndim > 1:  # rows with a gap in a parent were not counted
+        return class_shares(network) * network.support.rows
+    return counts
 
 
 def _logs(shares: Floats) -> Floats:
     return np.log(np.maximum(shares, 1e-12))
 
 
-def _slots(plain: Predictor, by_term: list[list[Factor]]) -> dict[Factor, int]:
+def _slots(plain: Predictor, by_term: list[dict[int, Factor]]) -> dict[Factor, int]:
     """Which exponent each factor has. In a wide table, a term's weaker attributes share one."""
     target, *attributes = plain.network.variables
     is_free = np.ones(len(attributes), bool)
     if len(attributes) > FREE_ATTRIBUTES:
         bits = arc_strengths(plain.terms[0].network)
         is_free = (
-            np.argsort([-bits[target, name] for name in attributes]).argsort() < FREE_ATTRIBUTES
+            np.argsort([-bits.get((target, name), 0) for name in attributes]).argsort() < FREE_ATTRIBUTES
         )
     numbers: dict[Factor | int, int] = {}
     slots: dict[Factor, int] = {}
     for term, own in enumerate(by_term):
-        for factor, free in zip(own, is_free):
+        for child, factor in own.items():
             if factor not in slots:
+                free = child == 0 or is_free[child - 1]
                 slots[factor] = numbers.setdefault(factor if free else term, len(numbers))
     return slots
 
@@ -97,7 +121,7 @@ def _slots(plain: Predictor, by_term: list[list[Factor]]) -> dict[Factor, int]:
 def _prior(by_term: list[list[int]], offsets: Floats, rows: float) -> tuple[Floats, Floats]:
     """The centre and precision for the exponents and then the class offsets. The centre is the
     geometric mean of the networks."""
-    count = max(map(max, by_term)) + 1
+    count = max(slot for slots in by_term for slot in slots) + 1
     membership = np.zeros((count + len(offsets), len(by_term)))
     for term, slots in enumerate(by_term):
         membership[slots, term] = 1
@@ -126,7 +150,7 @@ def blended(new: Predictor, old: Predictor) -> Predictor:
         for a, b in zip(new.terms, old.terms)
     )
     # Offsets are averaged as corrections to the class shares. A new class had the usual one.
-    shares, old_shares = network.cpts[0].values, old_network.cpts[0].values
+    shares, old_shares = class_shares(network), class_shares(old_network)
     earlier = old.offsets - _logs(old_shares)
     earlier = np.pad(earlier, added, constant_values=earlier @ old_shares)
     return Predictor(tuple(terms), _logs(shares) + mean(new.offsets - _logs(shares), earlier))

@@ -1,7 +1,7 @@
-"""Classifier topologies: functions from statistics to {child: parents}.
+"""Classifier topologies: functions from statistics to a graph.
 
-The class is always a parent of every attribute, so a topology names only the other parents. One
-that returns a list of such mappings makes a mixture.
+In {child: parents} the class is a parent of every attribute, so it names only the other parents.
+A DAG is the whole graph. `candidates` has the answers that hold several graphs.
 """
 
 from collections.abc import Callable, Mapping, Sequence

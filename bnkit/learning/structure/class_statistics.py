@@ -1,0 +1,62 @@
+"""What a classifier's topology gets to see, beyond counts and scores."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from bnkit.data.dataset import Dataset
+from bnkit.errors import BnkitError
+from bnkit.learning.parameters.heldout import ClassLoss
+from bnkit.learning.structure.candidates import Multinet, members_of, parents_in
+from bnkit.learning.structure.constraints import Constraints
+from bnkit.learning.structure.scoring import Score
+from bnkit.learning.structure.statistics import Statistics
+from bnkit.network.network import BayesianNetwork
+
+
+class ClassStatistics(Statistics):
+    """Statistics whose variable 0 is the class. The `hidden` variables are no attributes."""
+
+    def __init__(
+        self,
+        rows: Dataset,
+        score: Score,
+        constraints: Constraints,
+        loss: ClassLoss,
+        hidden: Iterable[str] = (),
+        model: BayesianNetwork | None = None,
+    ) -> None:
+        super().__init__(rows, rows.variables[0].name, score, constraints, model)
+        self.hidden, self._loss = sorted(hidden), loss
+        self.attributes = [name for name in self.attributes if name not in self.hidden]
+
+    def under(self, model: BayesianNetwork) -> "ClassStatistics":
+        """The same statistics, from the counts that a model expects."""
+        parts = self.rows, self.score, self.constraints, self._loss, self.hidden
+        return ClassStatistics(*parts, model)
+
+    def of_class(self, label: Any) -> Statistics:
+        """The statistics of the rows that are known to be of one class."""
+        variables = self.rows.variables
+        code = variables[0].code(label)
+        rows = self.rows.transformed(lambda chunk: chunk.where(chunk.codes[0] == code))
+        own = Statistics(rows, self.target, self.score, self.constraints, self.model)
+        own.attributes = self.attributes
+        return own
+
+    def held_out_loss(self, graph: Any) -> float:
+        """A graph's mean log loss for the class, on rows that are taken out of its tables."""
+        return self.held_out_losses([graph])[0]
+
+    def held_out_losses(self, graphs: Iterable[Any]) -> list[float]:
+        """Like `held_out_loss` for many graphs, from one pass over the rows."""
+        unseen, coded = set(map(self.position, self.hidden)), []
+        place = {name: at for at, name in enumerate(self.variables)}
+        for graph in graphs:
+            if isinstance(graph, Multinet) or len(members := members_of(graph, self)) > 1:
+                raise BnkitError("A held-out loss is that of one graph, and not of a mixture.")
+            parents = parents_in(members[0], self)
+            families = (tuple(place[name] for name in (*own, c)) for c, own in parents.items())
+            coded.append([family for family in families if 0 in family])
+            if any(unseen.intersection(family[:-1]) for family in coded[-1]):
+                raise BnkitError("A held-out loss needs a graph that has no hidden parents.")
+        return self._loss.of(coded)
