@@ -62,7 +62,9 @@ def study(table: pd.DataFrame, out: Path) -> None:
     print("The graph says to hold fixed:", *sorted(dag.adjustment_set("light", "severity")))
     for light in ("dark, lit", "dark, unlit"):
         seen = network.query("severity", {"light": light})["KSI"]
-        done, low, high = bnkit.credible_interval(network.do({"light": light}), "severity").loc["KSI"]
+        done, low, high = bnkit.credible_interval(network.do({"light": light}), "severity").loc[
+            "KSI"
+        ]
         print(f"{light:<12} seen {seen:.1%}, set {done:.1%} ({low:.1%} to {high:.1%})")
     print(
         "This assumes that the arcs are causes, and that nothing left out affects both light and\n"

@@ -63,13 +63,14 @@ def add_links(sheet: Sheet, looks: Looks, links: Collection[Arc]) -> None:
 
 def add_missing(sheet: Sheet, looks: Looks, demands: Mapping[Arc, float]) -> None:
     """The pairs that a graph calls independent and the data do not, by their bits a row."""
+    demands = {pair: own for pair, own in demands.items() if not {pair, pair[::-1]} & looks.keys()}
     shown = sorted(demands, key=lambda pair: -demands[pair])[:_MOST_MISSING]
     for pair in shown:
         look = {"color": palette.VERMILION, "fontcolor": palette.VERMILION, "style": "dashed"}
         looks[pair] = look | {"dir": "none", "label": f" {bits(demands[pair])} "}
         looks[pair] |= pen(demands[pair] / demands[shown[0]] / 4)
     if not shown:
-        sheet.note("The data contradict none of the independences that were tested.")
+        sheet.note("The data contradict none of this graph's independences that were tested.")
         return
     which = f"The {len(shown)} strongest of {len(demands):,}" if len(shown) < len(demands) else ""
     sheet.explain(

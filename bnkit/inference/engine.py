@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from bnkit.inference.ordering import NO_DELAY, Delay
 from bnkit.inference.plan import EliminationPlan
 from bnkit.kernels.compiler import Codes, Flags, Floats, Ints
 from bnkit.kernels.counting import count
@@ -14,7 +15,9 @@ from bnkit.kernels.layout import TableLayout
 
 _LARGE_PLAN = 2**22  # cells; beyond this it pays to plan afresh for the variables at hand
 NEARLY_ZERO = 1e-100  # too small to change a sum, and too large to underflow in one
-_EXACT_BOUND = 2**16  # cells; up to here an exact bound is quicker than searching under a loose one
+# The cliques to allow for the sake of summing first, and the cells that the plan may then have.
+# The first plan is run once, and the others for every branch of a search.
+_DELAYS = ((np.inf, 2**24), (2**12, 2**17), (2**9, 2**17), (2**6, 2**17), (0, 0))
 _NO_VARIABLES = np.empty(0, np.int64)
 
 Sampler = Callable[[int, np.random.Generator], Codes]
@@ -72,7 +75,8 @@ class NetworkEngine:
             cells, position = self._cells_of(kept), int(np.searchsorted(kept, wanted))
         both = codes.copy()
         both[position] = state if codes[position, 0] < 0 else codes[position]
-        (log_given, given), (log_both, jointly) = map(engine._differentiated, (codes, both))
+        log_given, given = engine._differentiated(codes, position)
+        log_both, jointly = engine._differentiated(both, position)
         posterior = float(np.exp(log_both - log_given) * (both[position, 0] == state))
         of_posterior, of_evidence = np.zeros((2, len(self.tables)))
         of_posterior[cells], of_evidence[cells] = posterior * (jointly - given), given
@@ -89,13 +93,15 @@ class NetworkEngine:
         return logs + self.plan.maximum(self.tables, codes)
 
     def for_maximising(self, codes: Codes, wanted: Ints) -> tuple["NetworkEngine", Ints]:
-        """The part that matters to a marginal MAP, and its variables. If that is affordable, it
-        sums before it maximises."""
+        """The part that matters to a marginal MAP, and its variables. It sums before it maximises
+        as far as that is affordable."""
         kept = self._ancestral(codes, wanted)
-        exact = self._part(kept, codes, last=wanted[codes[wanted, 0] < 0])
-        if exact.plan.cells <= _EXACT_BOUND:
-            return exact, kept
-        return min(exact, self._part(kept, codes), key=lambda part: part.plan.cells), kept
+        last, parts = set(np.searchsorted(kept, wanted[codes[wanted, 0] < 0]).tolist()), []
+        for room, most in _DELAYS:
+            parts.append(self._part(kept, codes, Delay(last, room)))
+            if parts[-1].plan.cells <= most:
+                return parts[-1], kept
+        return min(parts, key=lambda part: part.plan.cells), kept
 
     def sampler(self, codes: Codes) -> Sampler:
         """Exact draws from the posterior of one possible row."""
@@ -133,9 +139,9 @@ class NetworkEngine:
     def _without_zeros(self) -> "NetworkEngine":
         return NetworkEngine(self.plan, np.maximum(self.tables, NEARLY_ZERO))
 
-    def _differentiated(self, codes: Codes) -> tuple[float, Floats]:
-        """One row's log probability, and its derivative by each entry."""
-        (gap_log,), expected = self.plan.expect(self.tables, codes, np.ones(1))
+    def _differentiated(self, codes: Codes, wanted: int) -> tuple[float, Floats]:
+        """One row's log probability, and its derivative by each entry that bears on `wanted`."""
+        (gap_log,), expected = self.plan.expect(self.tables, codes, np.ones(1), np.array([wanted]))
         observed = count(codes, None, self.plan.layout)
         return gap_log + observed @ self._log_entries[1:, 0], (expected + observed) / self.tables
 
@@ -163,13 +169,12 @@ class NetworkEngine:
             needed[list(self.plan.families[child])] |= needed[child]
         return np.flatnonzero(needed)
 
-    def _part(self, kept: Ints, codes: Codes, last: Ints = _NO_VARIABLES) -> "NetworkEngine":
+    def _part(self, kept: Ints, codes: Codes, delay: Delay = NO_DELAY) -> "NetworkEngine":
         """The network of an ancestral set, planned for these rows."""
         place = dict(zip(kept.tolist(), range(len(kept))))
         families = [tuple(place[member] for member in self.plan.families[child]) for child in place]
         observed = set(np.flatnonzero((codes[kept] >= 0).all(axis=1)).tolist())
-        ending = {place[variable] for variable in last.tolist()}
-        plan = EliminationPlan(families, self.plan.layout.sizes[kept], observed, ending)
+        plan = EliminationPlan(families, self.plan.layout.sizes[kept], observed, delay)
         return NetworkEngine(plan, self.tables[self._cells_of(kept)])
 
     def _cells_of(self, variables: Ints) -> Flags:

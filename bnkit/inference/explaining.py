@@ -2,7 +2,7 @@
 
 It is the branch and bound of Park and Darwiche (2003). Maximising a variable before another is
 summed out can only raise the result, so any order of elimination gives an upper bound. Where the
-order that sums first is affordable, the bound is exact, and the search never turns back.
+order that sums first is affordable, the bound is exact, and there is nothing to search.
 """
 
 import numpy as np
@@ -32,8 +32,13 @@ def marginal_map(engine: Engine, evidence: Codes, wanted: Ints) -> Codes:
         bounds = [part.maximum(rows[kept]) for part, kept in parts]
         return np.asarray(np.logaddexp.reduce(bounds, axis=0))
 
-    best, best_row, work = -np.inf, start, 0
-    waiting = [(0, start, np.array([np.inf]))]
+    # What elimination itself picks is the first answer to beat, and often meets the bound.
+    best_row, work = start.copy(), 0
+    best_row[order] = first.complete(start[kept])[np.searchsorted(kept, order)]
+    if len(parts) == 1 and set(kept[first.plan.order][::-1][: len(order)].tolist()) == set(order):
+        return best_row
+    (best,) = bound(best_row)
+    waiting = [(0, start, bound(start))]
     while waiting:
         depth, rows, bounds = waiting.pop()
         if not (is_open := bounds > best + _TIE).any():
@@ -44,7 +49,7 @@ def marginal_map(engine: Engine, evidence: Codes, wanted: Ints) -> Codes:
         states = engine.members[0].plan.layout.sizes[order[depth]]
         rows = np.repeat(rows[:, is_open], states, axis=1)
         rows[order[depth]] = np.arange(rows.shape[1]) % states
-        work += rows.shape[1] * cost * (best > -np.inf)
+        work += rows.shape[1] * cost
         if work > _MOST_WORK:
             raise LimitError(
                 f"The best joint state of these {len(order)} variables takes too long to prove; "
@@ -52,7 +57,7 @@ def marginal_map(engine: Engine, evidence: Codes, wanted: Ints) -> Codes:
             )
         bounds = bound(rows)
         ranked = np.argsort(-bounds, kind="stable")
-        # The most promising branch goes alone, to find a good answer early.
-        batches = np.split(ranked, [1] if best == -np.inf else range(_BATCH, len(ranked), _BATCH))
+        # The most promising branch goes alone, to find a good answer soon.
+        batches = np.split(ranked, range(1, len(ranked), _BATCH))
         waiting += [(depth + 1, rows[:, own], bounds[own]) for own in reversed(batches)]
     return best_row

@@ -3,7 +3,8 @@
 import heapq
 from collections.abc import Callable, Sequence, Set
 from itertools import combinations
-from math import prod
+from math import inf, prod
+from typing import NamedTuple
 
 from bnkit.kernels.layout import Family
 
@@ -14,14 +15,23 @@ _HUB_DEGREE = 64  # beyond this a clique cannot fit in memory, so its exact cost
 _SMALL_PLAN = 20_000  # cells; not worth a second heuristic
 
 
+class Delay(NamedTuple):
+    """Variables that wait for as long as another can go with a clique of at most `room` cells."""
+
+    variables: Set[int]
+    room: float = inf
+
+
+NO_DELAY = Delay(frozenset())
+
+
 def elimination_order(
-    families: Sequence[Family], sizes: Sequence[int], last: Set[int] = frozenset()
+    families: Sequence[Family], sizes: Sequence[int], delay: Delay = NO_DELAY
 ) -> tuple[list[int], int]:
-    """The best of a few greedy orders that end with the variables of `last`, and the cells in its
-    cliques when nothing is observed."""
-    best = _greedy(families, sizes, _fill, last)
+    """The best of a few greedy orders, and the cells in its cliques when nothing is observed."""
+    best = _greedy(families, sizes, _fill, delay)
     if best[1] > _SMALL_PLAN:
-        others = (_greedy(families, sizes, cost, last) for cost in (_weighted_fill, _clique))
+        others = (_greedy(families, sizes, cost, delay) for cost in (_weighted_fill, _clique))
         best = min(best, *others, key=lambda plan: plan[1])
     return best
 
@@ -43,7 +53,7 @@ def _weighted_fill(variable: int, neighbours: Neighbours, sizes: Sequence[int]) 
 
 
 def _greedy(
-    families: Sequence[Family], sizes: Sequence[int], cost: Cost, last: Set[int]
+    families: Sequence[Family], sizes: Sequence[int], cost: Cost, delay: Delay
 ) -> tuple[list[int], int]:
     neighbours: Neighbours = [set() for _ in sizes]
     for family in families:
@@ -51,11 +61,11 @@ def _greedy(
             neighbours[member].update(other for other in family if other != member)
 
     def priority(variable: int) -> tuple[int, int, int, int]:
-        turn = 2 * (variable in last)
         if len(neighbours[variable]) > _HUB_DEGREE:
-            return turn + 1, len(neighbours[variable]), 0, variable
+            return 2, len(neighbours[variable]), 0, variable
         cells = _clique(variable, neighbours, sizes)
-        return turn, cost(variable, neighbours, sizes), cells, variable
+        is_put_off = variable in delay.variables or cells > delay.room
+        return is_put_off, cost(variable, neighbours, sizes), cells, variable
 
     waiting = {variable: priority(variable) for variable in range(len(sizes))}
     heap = sorted(waiting.values())

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from bnkit.errors import LimitError
-from bnkit.inference.ordering import elimination_order
+from bnkit.inference.ordering import NO_DELAY, Delay, elimination_order
 from bnkit.kernels import entries, propagation
 from bnkit.kernels.compiler import Codes, Floats, Ints
 from bnkit.kernels.elimination import SUMMED, Structure, Workspace
@@ -34,12 +34,12 @@ class EliminationPlan:
         families: Sequence[Family],
         sizes: Ints,
         observed: Set[int] = frozenset(),
-        last: Set[int] = frozenset(),
+        delay: Delay = NO_DELAY,
     ) -> None:
         """Family v belongs to variable v. The order is tuned for rows that have `observed`, and
-        ends with the variables of `last`."""
+        puts off the variables of `delay`."""
         self.families = tuple(families)
-        self._observed, self._last = observed, last
+        self._observed, self._delay = observed, delay
         self.layout = TableLayout.of(families, sizes)
         self._local = threading.local()
 
@@ -77,11 +77,16 @@ class EliminationPlan:
         self._run(lambda work: propagation.propagate(self._structure, work, *arguments))
         return log_sums, beliefs
 
-    def expect(self, tables: Floats, codes: Codes, weights: Floats) -> tuple[Floats, Floats]:
-        """Each row's log probability, and the expected counts of the network's own families."""
+    def expect(
+        self, tables: Floats, codes: Codes, weights: Floats, wanted: Ints = _NO_VARIABLES
+    ) -> tuple[Floats, Floats]:
+        """Each row's log probability, and the expected counts of the network's own families.
+
+        With `wanted`, only of those at or above what is observed or wanted.
+        """
         log_sums, counts = np.empty(len(weights)), np.empty(self.layout.cells)
-        tables = _writable(tables)
-        arguments = (tables, codes, weights, _NO_VARIABLES, log_sums, np.empty((0, 0)), counts)
+        beliefs = np.empty((len(weights), self.layout.sizes[wanted].sum()))
+        arguments = (_writable(tables), codes, weights, wanted, log_sums, beliefs, counts)
 
         def attempt(work: Workspace) -> bool:
             counts.fill(0)
@@ -154,7 +159,7 @@ class EliminationPlan:
         open_parts = [
             tuple(v for v in family if v not in self._observed) for family in self.families
         ]
-        return elimination_order(open_parts, self.layout.sizes.tolist(), self._last)
+        return elimination_order(open_parts, self.layout.sizes.tolist(), self._delay)
 
     @cached_property
     def _structure(self) -> Structure:

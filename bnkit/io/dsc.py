@@ -54,13 +54,20 @@ def read(text: str) -> BayesianNetwork:
 
 
 def write(network: BayesianNetwork) -> bytes:
-    spelled = spell(
-        network, lambda text: is_identifier(text) and text not in _KEYWORDS, is_plain_state
-    )
+    spelled = spell(network, _is_name, _is_state)
     lines = [
         line for block in (_declaration, _probability) for own in spelled for line in block(own)
     ]
     return "\n".join(['belief network "bnkit"', *lines, ""]).encode()
+
+
+def _is_name(text: str) -> bool:
+    return is_identifier(text) and text not in _KEYWORDS and _is_state(text)
+
+
+def _is_state(text: str) -> bool:
+    """bnlearn takes any line that holds "probability" for the start of a table."""
+    return is_plain_state(text) and "probability" not in text
 
 
 def _bare(statement: str) -> str:

@@ -78,8 +78,9 @@ def _distinct(
         stem = texts[position]
         if not allows(stem):
             stem = _readable(stem)
-            stem = stem if allows(stem) else f"{prefix}_{stem}".rstrip("_")
-            stem = stem if allows(stem) else f"{stem}_"
+            # A reader may know its keywords by a name's ending, or anywhere in lower case.
+            forms = stem, f"{prefix}_{stem}".rstrip("_"), f"{prefix}_{stem}_", stem.title()
+            stem = next(filter(allows, forms), f"{prefix}_{stem.title()}")
         text = stem
         while key(text) in taken:
             repeats[stem] += 1

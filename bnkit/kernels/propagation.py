@@ -76,12 +76,12 @@ def propagate(
 ) -> bool:  # fmt: skip
     """For each row, write the log probability of the families in which it has a gap, and the
     marginals of the `wanted` variables side by side. Unless `counts` is empty, add those
-    families' expected counts to it."""
+    families' expected counts to it; if any variable is wanted, those of barren gaps stay zero."""
     expect_short_loops()
     backward = wanted.size > 0 or counts.size > 0
     for row in range(codes.shape[1]):
         gaps = _read_row(net, work, codes, row)
-        if gaps > 0 and counts.size == 0:
+        if gaps > 0 and (counts.size == 0 or wanted.size > 0):
             gaps = _prune(net, work, gaps, wanted)
         log_sums[row] = 0.0
         if gaps > 0:

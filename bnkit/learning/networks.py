@@ -15,7 +15,6 @@ from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError
 from bnkit.graph.dag import DAG, as_dag, is_list_of_arcs, name_of
 from bnkit.inference.plan import EliminationPlan
-from bnkit.kernels.layout import TableLayout
 from bnkit.labels import Lookup
 from bnkit.learning.parameters.em import EM, MAX_ITER, TOL
 from bnkit.learning.parameters.priors import EMFromPrior, bdeu_prior, expert_prior
@@ -23,6 +22,7 @@ from bnkit.learning.parameters.smoothing import Smoothing
 from bnkit.network.building import parents_of
 from bnkit.network.likelihood import examples_of, with_unseen
 from bnkit.network.network import BayesianNetwork, plan_for
+from bnkit.network.uncertainty import observed_shares
 
 
 def fit_network(
@@ -113,6 +113,8 @@ def training_rows(
     ]
     columns = source.names
     if only is not None:
+        if not only:
+            raise BnkitError("The graph has no variables.")
         wanted = Lookup(list(map(name_of, only)))
         known = [variable for variable in known if wanted.find(variable.name) is not None]
         declared = Lookup([variable.name for variable in (*known, *unseen)])
@@ -136,14 +138,6 @@ def training_rows(
 def variables_named(graph: Any, dag: DAG) -> list[str] | None:
     """None for a list of arcs, which leaves the variables to the table."""
     return None if is_list_of_arcs(graph) else dag.variables
-
-
-def observed_shares(rows: Dataset) -> tuple[float, ...] | None:
-    """By variable, the share of rows that have it. None if no row has a gap."""
-    if not rows.has_gaps.any():
-        return None
-    layout = TableLayout.of(np.arange(len(rows.variables))[:, None], rows.sizes)
-    return tuple((np.add.reduceat(rows.count(layout), layout.offsets[:-1]) / rows.weight).tolist())
 
 
 def plan_over(variables: Sequence[Variable], dag: DAG) -> EliminationPlan:

@@ -4,10 +4,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from bnkit.data.dataset import Chunk
+from bnkit.data.dataset import Chunk, Dataset
 from bnkit.errors import BnkitError
 from bnkit.inference.engine import NetworkEngine
 from bnkit.kernels.compiler import Flags, Floats, Ints
+from bnkit.kernels.layout import TableLayout
 from bnkit.network.evidence import Evidence, conditioned
 from bnkit.network.network import BayesianNetwork, SufficientStatistics
 
@@ -43,6 +44,14 @@ def variances(network: BayesianNetwork, variable: str, evidence: Evidence | None
         if is_thin.any():
             found[state] += slopes[is_thin] @ _covariances[network.engine] @ slopes[is_thin]
     return np.maximum(found, 0)
+
+
+def observed_shares(rows: Dataset) -> tuple[float, ...] | None:
+    """By variable, the share of rows that have it. None if no row has a gap."""
+    if not rows.has_gaps.any():
+        return None
+    layout = TableLayout.of(np.arange(len(rows.variables))[:, None], rows.sizes)
+    return tuple((np.add.reduceat(rows.count(layout), layout.offsets[:-1]) / rows.weight).tolist())
 
 
 def _widths(network: BayesianNetwork) -> Ints:

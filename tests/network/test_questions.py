@@ -79,15 +79,15 @@ def test_the_network_that_is_sampled_is_exactly_the_posterior(seed):
     np.testing.assert_allclose(found / found.sum(), joint / joint.sum(), atol=1e-12)
 
 
-@pytest.mark.parametrize("exact_bound", [0, 2**16])
+@pytest.mark.parametrize("delays", [engine._DELAYS, ((4, 0),), ((0, 0),)])
 @given(seed=seeds, is_mixture=st.booleans())
-def test_marginal_map_equals_enumeration(exact_bound, seed, is_mixture):
+def test_marginal_map_equals_enumeration(delays, seed, is_mixture):
     network, evidence = case(seed, share=0.2)
     members = [network, twin(network, seed)] if is_mixture else [network]
     wanted = network.variables[::-2]
     joint = marginal(network, consistent(network, sum(map(full_joint, members)), evidence), wanted)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(engine, "_EXACT_BOUND", exact_bound)
+        patch.setattr(engine, "_DELAYS", delays)
         best = (Mixture(members) if is_mixture else network).most_probable(evidence, wanted)
     assert list(best) == wanted
     assert joint[tuple(int(state[1:]) for state in best.values())] >= joint.max() * (1 - 1e-9)

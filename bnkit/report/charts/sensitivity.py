@@ -77,4 +77,4 @@ def plot_sensitivity(
 
 def _condition(names: tuple[str, ...], states: tuple[Any, ...]) -> str:
     pairs = ", ".join(f"{name} = {state}" for name, state in zip(names, states))
-    return pairs and f"given {pairs}"
+    return f"given {pairs}" if pairs else "overall"
