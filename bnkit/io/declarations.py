@@ -61,7 +61,8 @@ def at_line(line: int) -> Iterator[None]:
     except PlacedError:
         raise
     except BnkitError as error:
-        raise type(error)(_placed(str(error), line)) from error
+        kind = PlacedError if type(error) is BnkitError else type(error)
+        raise kind(_placed(str(error), line)) from error
 
 
 def refuse_node(name: str, kind: str, line: int) -> NoReturn:

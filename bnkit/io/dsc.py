@@ -27,11 +27,11 @@ _BRACES = rf"\{{(?>{_TEXT}|;)*+\}}"
 
 # A statement is one token. Blocks of other kinds, such as a troubleshooter's costs, are passed by.
 _GRAMMAR = rf"""
-start: _BANNER (node | probability | _OTHER)*
+start: _BANNER? (node | probability | _OTHER)*
 node: "node" WORD "{{" (STATEMENT | NOTE)* "}}"
 probability: "probability" FAMILY "{{" STATEMENT* "}}"
 
-_BANNER: /(?:\w++\s++)??network\b[ \t]*+(?:{_STRING}|\w++)?/
+_BANNER.1: /(?:\w++\s++)??network\b[ \t]*+(?:{_STRING}|\w++)?/
 _OTHER: /(?!(?:node|probability)\b)[\w \t]*+\s*+\{{(?>{_TEXT}|;|{_BRACES})*+\}}/
 WORD: /[\w.-]+/
 FAMILY: /\([^(){{}};]*+\)/

@@ -1,6 +1,6 @@
 """A conditional probability table with labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import prod
 from typing import Any, Self
 
@@ -23,6 +23,7 @@ class CPT:
     child: Variable
     parents: tuple[Variable, ...]
     values: Floats
+    is_checked: bool = field(default=False, init=False, repr=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "values", read_only(self.values))
@@ -52,7 +53,9 @@ class CPT:
                 f"The probabilities of {child.name!r}{given and ' given '}{given} must be zero or "
                 f"more and sum to 1, but are {table[tuple(row)][:8].tolist()}."
             )
-        return cls(child, parents, table / np.where(np.abs(sums - 1) > _EXACT, sums, 1))
+        cpt = cls(child, parents, table / np.where(np.abs(sums - 1) > _EXACT, sums, 1))
+        object.__setattr__(cpt, "is_checked", True)
+        return cpt
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each configuration of the parents, and a column for each state."""

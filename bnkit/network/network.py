@@ -80,7 +80,7 @@ class BayesianNetwork(Distribution):
         appearance: Mapping[str, Appearance] | None = None,
     ) -> Self:
         """Rounded rows are renormalised, and anything worse is an error."""
-        cpts = [CPT.checked(cpt.child, cpt.parents, cpt.values) for cpt in cpts]
+        cpts = [c if c.is_checked else CPT.checked(c.child, c.parents, c.values) for c in cpts]
         schema = [cpt.child for cpt in cpts]
         plan = plan_for(schema, {cpt.child.name: [p.name for p in cpt.parents] for cpt in cpts})
         known = {variable.name: variable.states for variable in schema}

@@ -152,3 +152,12 @@ def test_pgmpy_reads_what_we_write_whatever_the_labels(tmp_path, kind):
             sorted(str(c.values.tolist()) for c in n.cpts) for n in (theirs, network)
         )
         assert found == expected
+
+
+def test_a_dsc_file_may_hold_what_a_troubleshooter_needs(read):
+    text = DSC.replace('belief network "road"', 'trouble network "road"\n{ version: 1; }')
+    assert read(".dsc", text + "\npartitions\n{ node crash { level 0 parent road } }") == ROAD
+    with pytest.raises(BnkitError, match=r"one state for each parent, from 0 \(line 8\)\.$"):
+        read(".dsc", DSC.replace("(1, 2)", "(1, 3)"))
+    with pytest.raises(BnkitError, match="no variables"):
+        read(".dsc", "")
