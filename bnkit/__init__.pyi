@@ -1,4 +1,5 @@
 from .analysis.apriori_comparison import compare_apriori as compare_apriori
+from .analysis.effects import effect as effect
 from .analysis.evaluation import evaluate as evaluate
 from .analysis.interactions import combine as combine
 from .analysis.interactions import compare_rules as compare_rules
@@ -6,6 +7,7 @@ from .analysis.metrics import Evaluation as Evaluation
 from .analysis.mining import mine_dimensions as mine_dimensions
 from .analysis.mining import mine_itemsets as mine_itemsets
 from .analysis.mining import mine_rules as mine_rules
+from .analysis.periods import compare_periods as compare_periods
 from .analysis.risk_factors import elbow_curve as elbow_curve
 from .analysis.risk_factors import sample_size as sample_size
 from .analysis.risk_factors import single_factors as single_factors
@@ -16,6 +18,7 @@ from .analysis.screening import Screen as Screen
 from .analysis.stability import arc_stability as arc_stability
 from .analysis.study import Study as Study
 from .analysis.study import analyze as analyze
+from .audit.shaping import apply_study as apply_study
 from .classifiers.auto import AutoClassifier as AutoClassifier
 from .classifiers.general import BayesianNetworkClassifier as BayesianNetworkClassifier
 from .classifiers.presets import AODE as AODE
@@ -75,8 +78,8 @@ from .report.charts.models import plot_scores as plot_scores
 from .report.charts.rules import plot_rules as plot_rules
 from .report.charts.rules import plot_thresholds as plot_thresholds
 from .report.charts.sensitivity import plot_sensitivity as plot_sensitivity
-from .report.outputs import rules_csv as rules_csv
 from .report.outputs import write_study as write_study
+from .report.rule_tables import rules_csv as rules_csv
 from .rules.basket_forms.reading import baskets as baskets
 from .rules.basket_forms.reading import read_baskets as read_baskets
 from .rules.baskets import Baskets as Baskets

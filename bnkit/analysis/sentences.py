@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from bnkit.analysis.metrics import BASELINE
 from bnkit.analysis.study import Study
+from bnkit.labels import one_or_many
 
 _SLIGHT_GAIN = 0.01  # of the baseline's log loss
 
@@ -60,6 +61,29 @@ def verdict(study: Study) -> tuple[str, str]:
         f"On rows that it had not seen, the best model, {best}, makes {percent(gain)} less error "
         f"(log loss) than a baseline that ignores every column. It ranks a row of a class above a "
         f"row of another {auc:.0%} of the time, where a coin gets 50%."
+    )
+
+
+def breaks(study: Study) -> list[str]:
+    """A sentence for each step in a class's share, the rarest class first."""
+    steps = [] if study.change is None else study.change.breaks.to_dict("records")
+    return [
+        f"{study.class_name(label)} {'rose' if step['after'] > step['before'] else 'fell'} from "
+        f"{percent(step['before'])} in {step['earlier']} to {percent(step['after'])} in "
+        f"{step['later']}."
+        for label in study.class_counts.index[: 1 if len(study.class_counts) == 2 else None]
+        for step in steps
+        if step["class"] == label
+    ]
+
+
+def selection(study: Study) -> str:
+    """The study's conditions on rows, in words."""
+    words = {"is": "is", "not": "is not", "min": "is at least", "max": "is at most"}
+    return " and ".join(
+        f"{name} {words[key.lower()]} {' or '.join(map(str, one_or_many(own)))}"
+        for name, condition in study.plan.where.items()
+        for key, own in (condition if isinstance(condition, Mapping) else {"is": condition}).items()
     )
 
 

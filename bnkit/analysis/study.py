@@ -12,26 +12,29 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import make_pipeline
 
+from bnkit.analysis.cases import Cases
+from bnkit.analysis.effects import leading_effects
 from bnkit.analysis.evaluation import evaluate
 from bnkit.analysis.findings import NO_FINDINGS, cuts_for_findings, findings_among, in_rank_order
 from bnkit.analysis.interactions import combine, compare_rules
 from bnkit.analysis.metrics import Evaluation
+from bnkit.analysis.periods import Change
 from bnkit.analysis.risk_factors import factors_of
 from bnkit.analysis.scenarios import influence
 from bnkit.analysis.screening import Screen
-from bnkit.audit.audit import Audit, audit
+from bnkit.analysis.timing import Periods
+from bnkit.audit.audit import SHARED_MOMENT, Audit
+from bnkit.audit.plan import Plan
+from bnkit.audit.shaping import class_order, opened, shaped, studied_frame
 from bnkit.classifiers.auto import AutoClassifier
 from bnkit.classifiers.general import BayesianNetworkClassifier
 from bnkit.classifiers.presets import TAN, NaiveBayes, WeightedNaiveBayes
 from bnkit.data.column import Column
 from bnkit.data.encoding import EncodingOptions
-from bnkit.data.observations import Observations, kish_scaled
-from bnkit.data.source import Source
-from bnkit.data.tables import as_frame, numbered_groups
+from bnkit.data.tables import numbered_groups
+from bnkit.errors import BnkitError
 from bnkit.graph.model import Graph
-from bnkit.kernels.compiler import Floats
-from bnkit.labels import plain
-from bnkit.rules.items import read_transactions
+from bnkit.labels import Label, plain
 from bnkit.rules.mining import search_rules
 from bnkit.rules.ruleset import RuleSet
 
@@ -40,6 +43,7 @@ GRAPH_RULES = 10_000  # the most in the combined graph; the rule set has them al
 _TAN_CELLS = 20_000  # a larger table, such as one of towns by roads, is slow and nearly empty
 _MANY_ROWS = 300_000  # one holdout is then as sure as five folds need be
 _FEW_GAPPY_COLUMNS = 10  # with more, structural EM takes minutes and changes little
+_ENOUGH_ROWS = 30  # for a class's factors to be worth a chart
 _TOL = 1e-4  # nats a row; EM's further steps change no figure that the report shows
 
 _progress = logging.getLogger("bnkit").info
@@ -60,7 +64,15 @@ class Study:
     influence: pd.DataFrame  # see `influence`
     graph: Graph
     notes: list[str]
-    are_counts: bool = False  # whether `audit.weight` holds counts, and not weights
+    are_counts: bool  # whether `audit.weight` holds counts, and not weights
+    plan: Plan  # every choice, as study.toml holds it
+    effects: pd.DataFrame  # the leading factors of the `focus` class, crude and adjusted
+    change: Change | None  # over time, if the table has a date or a year
+
+    @property
+    def focus(self) -> Any:
+        """The rarest class that has enough rows to learn from."""
+        return _focus(self.mined)
 
     @property
     def class_counts(self) -> "pd.Series[float]":
@@ -98,20 +110,26 @@ class Study:
             "rules": {"mined": len(self.mined), "kept": len(self.rules), "left_out": self.left_out},
             "thresholds": _records(self.rules.thresholds),
             "top_rules": [rule._asdict() for rule in self.rules.top()],
+            "adjusted_effects": _records(self.effects, index=False),
+            "breaks": self.change and _records(self.change.breaks, index=False),
         }
 
 
 def analyze(
     table: Any,
-    target: str,
+    target: str | None = None,
     *,
+    study: Any = None,
     drop: Iterable[str] = (),
     keep: Iterable[str] = (),
     group: str | None = None,
     weight: str | None = None,
     counts: str | None = None,
-    max_length: int = 3,
-    seed: int = 0,
+    at_least: Label | None = None,
+    time: str | bool | None = None,
+    test_from: Any = None,
+    max_length: int | None = None,
+    seed: int | None = None,
 ) -> Study:
     """Audit a table's columns, compare the classifiers on it, and mine and test its rules.
 
@@ -120,6 +138,8 @@ def analyze(
     table : a table, or a file's path
     target : str
         The column to explain.
+    study : path or dict, optional
+        A study file, such as the study.toml of an earlier run. The other arguments override it.
     drop, keep : columns
         Ids, free text, twins and what follows from the outcome are set aside, unless in `keep`.
     group : str, optional
@@ -127,9 +147,15 @@ def analyze(
     weight, counts : str, optional
         A weighted row is one observation that counts for more. With `counts`, a row stands for
         that many observations.
-    max_length : int
+    at_least : class, optional
+        Explain this class and all worse ones together.
+    time : str or False, optional
+        The column that says when. By default, one of dates or years is looked for.
+    test_from : date, year or "auto", optional
+        Test the models on the rows from then on, or on about the last fifth.
+    max_length : int, default 3
         The most conditions in a rule.
-    seed : int
+    seed : int, default 0
         For the folds.
 
     Returns
@@ -143,37 +169,51 @@ def analyze(
     >>> study.evaluation.beats_baseline
     True
     """
+    plan = Plan.of(study).overridden(target=target, drop=drop, keep=keep, group=group)
+    plan = plan.overridden(weight=weight, counts=counts, at_least=at_least, time=time)
+    plan = plan.overridden(test_from=test_from, max_length=max_length, seed=seed)
     _progress("Checking the columns")
-    checked = audit(
-        as_frame(table).rename(columns=str),
-        target,
-        keep=keep,
-        drop=drop,
-        group=group,
-        weight=Observations(weight, counts).amounts,
-        are_counts=weight is None,
-    )
-    notes = list(checked.notes)
+    source = shaped(opened(table, plan), replace(plan, bins={}))  # the models choose their own
+    frame = studied_frame(source)
+    chosen_bins = {source.column(name): tuple(cuts) for name, cuts in plan.bins.items()}
+    adjust = None if plan.adjust is None else list(map(source.column, plan.adjust))
+    rows = Cases.of(frame, plan.overridden(keep=adjust))
+    periods, order = Periods.find(frame, plan), class_order(source, plan)
+    notes = list(rows.audit.notes)
     with _noting_unconverged(notes):
-        rows = _Rows(checked, are_counts=weight is None)
-        evaluation, testing = _compared(rows, seed)
+        evaluation, testing = _compared(rows, plan, periods)
         rows = _screened(rows)
         _progress("Fitting %s on all the rows", evaluation.best)
         model = rows.fitted(_models(rows.audit)[evaluation.best])
         bins = _bins_for_findings(rows, model)
+        bins |= {name: own for name, own in chosen_bins.items() if name in rows.audit.attributes}
         forest = TAN(score="aic", smoothing="backoff", bins=bins, max_cells=_TAN_CELLS, tol=_TOL)
         forest.set_params(categorical=model.categorical, structural_em=model.structural_em)
         model._answer_by(rows.fitted(forest).network_.members[0])
 
     _progress("Mining rules")
-    checked, source = rows.audit, Source.of(rows.features)
-    observations = Observations(*rows.amounts_for_counting, rows.groups)
-    options = EncodingOptions(bins)
-    data = read_transactions(source, checked.target, checked.attributes, observations, options)
-    mined = search_rules(data, max_length=max_length)
+    checked, data = rows.audit, rows.transactions(EncodingOptions(bins))
+    mined = search_rules(data, max_length=plan.max_length)
     rules, left_out = findings_among(mined, data, checked.group is not None)
     rules = in_rank_order(compare_rules(rules, model))
     factors = factors_of(data, checked.group is not None)
+    factors = factors[~factors["value"].isin(NO_FINDINGS)].reset_index(drop=True)
+
+    _progress("Adjusting the leading factors")
+    coded = rows.coded(data.rows.variables)
+    has_change = (
+        periods and not checked.mixes_periods and len(set(periods.codes[coded.rows]) - {-1}) > 1
+    )
+    made = replace(
+        plan,
+        target=checked.target,
+        order=order,
+        group=None if checked.group == SHARED_MOMENT else checked.group,
+        time=periods.column if periods else plan.time,
+        read=plan.read | source.options.stated(),
+        bins={name: list(cuts) for name, cuts in (bins | chosen_bins).items() if cuts},
+        set_aside={n: why for n, why in checked.set_aside.items() if n not in plan.drop},
+    )
     return Study(
         checked,
         evaluation,
@@ -182,50 +222,20 @@ def analyze(
         mined,
         rules,
         left_out,
-        factors[~factors["value"].isin(NO_FINDINGS)].reset_index(drop=True),
+        factors,
         influence(model),
         combine(model, _for_graph(rules)),
         notes,
         rows.are_counts and checked.weight is not None,
+        made,
+        leading_effects(coded, factors, _focus(mined), adjust, plan.seed),
+        Change.of(coded, periods, factors, rules) if periods and has_change else None,
     )
 
 
-@dataclass(frozen=True)
-class _Rows:
-    """An audited table as the learners take it."""
-
-    audit: Audit
-    are_counts: bool
-
-    @property
-    def features(self) -> pd.DataFrame:
-        """With the target."""
-        return self.audit.table[[self.audit.target, *self.audit.attributes]]
-
-    @property
-    def groups(self) -> Any:
-        return None if self.audit.group is None else self.audit.table[self.audit.group]
-
-    @property
-    def amounts(self) -> Floats | None:
-        """Weights are scaled to the evidence that they hold."""
-        if self.audit.weight is None:
-            return None
-        amounts = pd.to_numeric(self.audit.table[self.audit.weight]).to_numpy(float)
-        return amounts if self.are_counts else kish_scaled(amounts)
-
-    @property
-    def amounts_for_counting(self) -> tuple[Floats | None, Floats | None]:
-        """As (weights, counts). Weights average 1, so that their sums read as rows."""
-        if self.amounts is None or self.are_counts:
-            return None, self.amounts
-        return self.amounts / self.amounts[self.amounts > 0].mean(), None
-
-    def fitted(self, model: BayesianNetworkClassifier) -> BayesianNetworkClassifier:
-        groups = self.groups
-        if groups is None and not self.are_counts:  # a weighted row is held out whole
-            groups = np.arange(len(self.audit.table))
-        return model.fit(self.features, self.audit.target, self.amounts, groups)
+def _focus(mined: RuleSet) -> Any:
+    counts = mined.thresholds["rows"].sort_values(kind="stable")
+    return [*counts.index[counts >= _ENOUGH_ROWS], *counts.index[counts > 0]][0]
 
 
 def _models(checked: Audit) -> dict[str, BayesianNetworkClassifier]:
@@ -245,7 +255,7 @@ def _models(checked: Audit) -> dict[str, BayesianNetworkClassifier]:
     }
 
 
-def _compared(rows: _Rows, seed: int) -> tuple[Evaluation, str]:
+def _compared(rows: Cases, plan: Plan, periods: Periods | None) -> tuple[Evaluation, str]:
     """The models' held-out predictions, and how rows were held out, in words."""
     checked = rows.audit
     models: dict[str, Any] = _models(checked)
@@ -253,25 +263,35 @@ def _compared(rows: _Rows, seed: int) -> tuple[Evaluation, str]:
         screen = Screen(min_association=None, most=MAX_ATTRIBUTES)
         models = {name: make_pipeline(screen, model) for name, model in models.items()}
     holdout = 0.2 if len(checked.table) > _MANY_ROWS else None
+    testing = "a holdout of a fifth of the rows" if holdout else "five-fold cross-validation"
+    split: dict[str, Any] = {"holdout": holdout}
+    if plan.test_from is not None:
+        if periods is None:
+            raise BnkitError("To test on the later rows, name a column of dates or years as time.")
+        split, testing = (
+            {"time": periods.moments, "holdout": 0.2},
+            "about the last fifth of the rows",
+        )
+        if plan.test_from != "auto":
+            split["test_from"] = periods.moment(plan.test_from)
+            testing = f"the rows from {plan.test_from} on"
+        testing = f"training on the earlier rows and testing on {testing}"
     weights, counts = rows.amounts_for_counting
     evaluation = evaluate(
         models,
         rows.features,
         checked.target,
-        holdout=holdout,
         groups=rows.groups,
         sample_weight=weights,
         counts=counts,
-        seed=seed,
-    )
-    testing = (
-        "five-fold cross-validation" if holdout is None else "a holdout of a fifth of the rows"
+        seed=plan.seed,
+        **split,
     )
     together = "" if checked.group is None else f", with rows of one {checked.group} kept together"
     return evaluation, testing + together
 
 
-def _screened(rows: _Rows) -> _Rows:
+def _screened(rows: Cases) -> Cases:
     checked = rows.audit
     if len(checked.attributes) <= MAX_ATTRIBUTES:
         return rows
@@ -286,7 +306,7 @@ def _screened(rows: _Rows) -> _Rows:
 
 
 def _bins_for_findings(
-    rows: _Rows, model: BayesianNetworkClassifier
+    rows: Cases, model: BayesianNetworkClassifier
 ) -> dict[str, tuple[float, ...]]:
     table, schema = rows.features, model.network_.schema
     classes = schema[0].encode_column(Column.of(table[schema[0].name])).astype(np.int64)
@@ -323,6 +343,6 @@ def _for_graph(rules: RuleSet) -> RuleSet:
     return rules.take(np.sort(np.argsort(rules.ranks, kind="stable")[:GRAPH_RULES]))
 
 
-def _records(table: pd.DataFrame) -> list[Mapping[Any, Any]]:
-    flat = table.reset_index().astype(object)
+def _records(table: pd.DataFrame, index: bool = True) -> list[Mapping[Any, Any]]:
+    flat = table.reset_index(drop=not index).astype(object)
     return list(flat.where(flat.notna(), None).to_dict("records"))

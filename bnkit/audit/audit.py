@@ -18,6 +18,8 @@ from bnkit.data.source import Source
 from bnkit.errors import BnkitError
 from bnkit.labels import Label, Lookup, listing, one_or_many, plain
 
+SHARED_MOMENT = "date, time and place"  # the group of a table with no id of its own
+
 
 @dataclass(frozen=True, eq=False)
 class Audit:
@@ -35,6 +37,7 @@ class Audit:
     consequences: list[str]  # those set aside that follow from the outcome or from its reporting
     patterns: list[str]  # of recording, as sentences
     class_names: dict[Label, str]  # what coded classes mean, where a code book says
+    mixes_periods: bool  # whether the classes were taken from different periods
 
 
 def audit(
@@ -80,6 +83,8 @@ def audit(
         review.take_as_gaps(name, list(map(plain, codes)))
     if group is None:
         group = _found_group(review, outcome, may_add=not only_ids)
+    if group is not None:
+        review.notes.append(_group_note(review.table[group]))
     crashes = None if group is None else crash_numbers(review.table[group])
     cases_per_row = max(cases.mean(), 1)
 
@@ -122,6 +127,7 @@ def audit(
         review.consequences,
         review.patterns,
         review.class_names,
+        review.mixes_periods,
     )
 
 
@@ -131,17 +137,19 @@ def _found_group(review: Review, outcome: Outcome, may_add: bool) -> str | None:
     group, table = find_crash_id(columns, outcome.classes), review.table
     if group is not None:
         del review.columns[group]
-        shared = repr(group)
     elif may_add and (key := find_shared_moments(table, columns)):
-        group, shared = "date, time and place", listing(key, 5)
+        group = SHARED_MOMENT
         table[group] = table.groupby(key, dropna=False, observed=True).ngroup()
-    else:
-        return None
-    review.notes.append(
-        f"Rows with the same {shared} are one crash, so the {len(table):,} rows are taken as "
-        f"{table[group].nunique():,} groups, each kept together in testing."
-    )
+        review.notes.append(f"The {group} of a row are its {listing(key, 5)}.")
     return group
+
+
+def _group_note(ids: pd.Series) -> str:
+    shared = ids.name if ids.name == SHARED_MOMENT else repr(ids.name)
+    return (
+        f"Rows with the same {shared} are one crash, so the {len(ids):,} rows are taken as "
+        f"{ids.nunique():,} groups, each kept together in testing."
+    )
 
 
 def _check_shape(table: pd.DataFrame) -> None:

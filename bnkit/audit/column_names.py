@@ -6,6 +6,9 @@ accents. A name only ever supports the data: a column must also look like what i
 
 import re
 import unicodedata
+from collections.abc import Sequence
+
+from bnkit.labels import Label
 
 
 def words(name: object) -> str:
@@ -72,6 +75,14 @@ AFTERMATH = _any_of(r"""
 """)
 
 PERIOD = _any_of("year yr ano anio annee an jahr jaar month quarter period 年 年份")
+YEAR = _any_of("year yr ano anio annee an jahr jaar 年 年份")
+
+# Dates and years of something else than the row's event.
+OTHER_MOMENT = _any_of(r"""
+    birth born dob nais(sance)? nascimento nacimiento model manufactur[a-z]+ made built fabricacao
+    vehicle veiculo registration registered licen[cs]e expir[a-z]+ due updated? modified
+    extract(ed)? 出生
+""")
 AGENCY = _any_of(
     "agency force police authority station unit district region(al)? county form source"
 )
@@ -89,3 +100,25 @@ UNRECORDED = re.compile(
     r"|(data )?missing( or out of range)?|ignorad[oa]|nao informad[oa]|non renseignee?"
     r"|inconnue?|desconocid[oa]|sin (dato|especificar)|unbekannt|k a|onbekend|未知|不详"
 )
+
+# Degrees of harm, from none to death. A class has the first whose words it holds.
+_DEGREES = {
+    0: _any_of(r"no\sinjury uninjured unhurt damage pdo indemne ileso sem\svitimas sachschaden"),
+    1: _any_of(r"slight(ly)? minor legers? leves? leicht[a-z]* lieve 轻伤"),
+    2: _any_of(r"non\sfatal"),
+    4: _any_of(r"fatal(ity)? fatais killed death dead tues? mortal mortel getotete? 死亡"),
+    3: _any_of(r"serious(ly)? severe major hospitali[sz]ed? graves? schwer[a-z]* 重伤"),
+}
+_INJURED = _any_of("injury injured feridas? blesses? heridos? verletzte? 受伤")
+
+
+def harm_order(classes: Sequence[Label]) -> list[Label]:
+    """The classes from the least harm to the most, or none unless their names all tell."""
+
+    def degree(label: Label) -> int | None:
+        name = words(label)
+        found = (rank for rank, pattern in _DEGREES.items() if pattern.search(name))
+        return next(found, 2 if _INJURED.search(name) else None)
+
+    by_degree = {rank: label for label in classes if (rank := degree(label)) is not None}
+    return [by_degree[rank] for rank in sorted(by_degree)] if len(by_degree) == len(classes) else []

@@ -1,13 +1,15 @@
 """Making a table of any size ready for one model or one search, by auditing a sample of it."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from bnkit.audit.audit import Audit, audit
+from bnkit.audit.plan import Plan
+from bnkit.audit.shaping import left_out, shaped
 from bnkit.data.column import Batch, Column
+from bnkit.data.observations import Observations
 from bnkit.data.source import Source
 from bnkit.data.tables import Framer
 from bnkit.kernels.codes import occurrences, recoded
@@ -17,16 +19,11 @@ from bnkit.labels import plain
 _SAMPLE_ROWS, _RUN = 200_000, 500  # taken in runs, so that the rows of one crash stay together
 
 
-def prepared(
-    source: Source,
-    target: str,
-    keep: Iterable[str],
-    drop: Iterable[str],
-    group: str | None,
-    weight: str | None,
-) -> tuple[Source, Audit]:
-    """The table without its ids and free text, and with codes for "unknown" as gaps."""
-    target = source.column(target)
+def prepared(source: Source, plan: Plan) -> tuple[Source, Audit]:
+    """The study's rows without ids and free text, and with codes for "unknown" as gaps."""
+    source = shaped(source, plan)
+    target = source.column(plan.require_target())
+    dropped, weight = left_out(source, plan), Observations(plan.weight, plan.counts).amounts
     every = 1 + (source.length or 0) // _SAMPLE_ROWS
 
     framer = Framer(source)
@@ -42,13 +39,14 @@ def prepared(
         found = audit(
             framer(Batch.joined(parts)),
             target,
-            keep=keep,
-            drop=drop,
-            group=group,
+            keep=plan.keep,
+            drop=dropped,
+            group=plan.group,
             weight=weight,
             only_ids=True,
         )
-        return replace(found, table=pd.DataFrame())  # no rows leave the workers
+        reasons = {name: plan.set_aside.get(name, why) for name, why in found.set_aside.items()}
+        return replace(found, table=pd.DataFrame(), set_aside=reasons)  # no rows leave the workers
 
     (found,) = source.parts.summed(sample).map(judge)
     unknown = {name: list(map(plain, codes)) for name, codes in found.unknown_codes.items()}

@@ -56,6 +56,8 @@ class Recoded(NamedTuple):
 
 def decoded_stats19(name: str, column: Recoded) -> Recoded:
     """A column of a STATS19 table with its codes as labels, and its codes for unknown as gaps."""
+    if column.reading.recode:  # it has its labels
+        return column
     current = current_name(name)
     column = column.without(
         [code for code in gap_codes(current) if column.cells.isin([code]).any()]

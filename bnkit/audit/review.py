@@ -49,6 +49,7 @@ class Review:
         self.consequences: list[str] = []
         self.patterns: list[str] = []
         self.class_names: dict[Label, str] = {}
+        self.mixes_periods = False
         self._readings = dict(readings)
         self.roles = stats19_codes.roles(map(str, table.columns))
 
@@ -133,6 +134,7 @@ class Review:
                     n for n, own in self.columns.items() if n == name or follows_from(own, period)
                 ]
                 self._set_aside_all(dated, why)
+                self.mixes_periods = True
                 self.patterns.append(
                     f"The classes of {self.target} cover different periods of {name}, as if they "
                     "were put together from different files. Their shares are then no risks, and "

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from bnkit.cli import discovery, exploring, learning, mining, models, studies, terminal
+from bnkit.cli import discovery, effects, exploring, learning, mining, models, studies, terminal
 from bnkit.errors import BnkitError
 
 app = typer.Typer(
@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 for command in (
-    *(studies.demo, studies.analyze, studies.stats19),
+    *(studies.demo, studies.analyze, effects.effect, studies.stats19),
     *(learning.fit, mining.rules, discovery.learn),
     *(models.predict, models.query, models.draw, models.convert, exploring.explore),
 ):

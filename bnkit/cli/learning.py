@@ -11,6 +11,7 @@ import bnkit
 from bnkit.cli import terminal
 from bnkit.cli.options import (
     Alpha,
+    AtLeast,
     Counts,
     Drop,
     File,
@@ -19,6 +20,7 @@ from bnkit.cli.options import (
     ModelOut,
     Reading,
     Scheduler,
+    StudyFile,
     Target,
     Weight,
     cluster,
@@ -29,6 +31,7 @@ from bnkit.files import require_not_input
 
 if TYPE_CHECKING:
     from bnkit.audit.audit import Audit
+    from bnkit.audit.plan import Plan
     from bnkit.data.source import Source
 
 _MODELS = {
@@ -45,8 +48,10 @@ _MODELS = {
 def fit(
     reading: Reading,
     file: File,
-    target: Target,
     out: ModelOut,
+    target: Target = None,
+    study: StudyFile = None,
+    at_least: AtLeast = None,
     model: Annotated[
         str, Option(help=f"{', '.join(_MODELS)}, or a topology as package.module:function.")
     ] = "auto",
@@ -59,38 +64,28 @@ def fit(
     scheduler: Scheduler = None,
 ) -> None:
     """Fit a classifier and save it."""
-    from bnkit.data.observations import Observations, kish_weighted
+    from bnkit.audit.plan import Plan
+    from bnkit.data.observations import kish_weighted
 
-    require_not_input([out], [file])
+    require_not_input([out], [file, study])
+    plan = Plan.of(study).overridden(target=target, at_least=at_least, keep=keep, drop=drop)
+    plan = plan.overridden(group=group, weight=weight, counts=counts)
+    plan.require_target()
     classifier = _classifier(model, alpha)
     with cluster(scheduler) as on_dask:
-        source, found = audited(
-            reading.scan(file, on_dask),
-            target,
-            keep,
-            drop,
-            group,
-            Observations(weight, counts).amounts,
-        )
+        source, found = audited(reading.for_study(file, plan, on_dask), plan)
         classifier.categorical = found.kept_text or ()
-        if weight is not None:
-            source = kish_weighted(source, weight)
+        if plan.weight is not None:
+            source = kish_weighted(source, plan.weight)
         classifier.fit(source, found.target, found.weight, found.group)
     bnkit.save(classifier, out)
     terminal.tell(f"Saved {type(classifier).__name__}, fitted on {source.length:,} rows, in {out}")
 
 
-def audited(
-    source: "Source",
-    target: str,
-    keep: list[str] | None,
-    drop: list[str] | None,
-    group: str | None,
-    weight: str | None,
-) -> "tuple[Source, Audit]":
+def audited(source: "Source", plan: "Plan") -> "tuple[Source, Audit]":
     from bnkit.audit.preparing import prepared
 
-    source, found = prepared(source, target, keep or (), drop or (), group, weight)
+    source, found = prepared(source, plan)
     terminal.tell_audit(found.set_aside, found.notes)
     return source, found
 

@@ -10,6 +10,7 @@ import bnkit
 from bnkit.cli import terminal
 from bnkit.cli.learning import audited
 from bnkit.cli.options import (
+    AtLeast,
     Counts,
     Drop,
     File,
@@ -17,6 +18,7 @@ from bnkit.cli.options import (
     Keep,
     Reading,
     Scheduler,
+    StudyFile,
     Weight,
     cluster,
     reads_table,
@@ -46,6 +48,8 @@ def rules(
         Path | None,
         Option(help="A .csv, .xlsx, .parquet or .json file; by default, CSV on standard output."),
     ] = None,
+    study: StudyFile = None,
+    at_least: AtLeast = None,
     min_support: Share = None,
     min_confidence: Share = None,
     min_lift: Annotated[float, Option(help="Lift must be above it.")] = 1.0,
@@ -87,19 +91,26 @@ def rules(
     scheduler: Scheduler = None,
 ) -> None:
     """Mine the association rules of a table or of baskets."""
+    from bnkit.audit.plan import Plan
+    from bnkit.audit.shaping import left_out, shaped
     from bnkit.data.observations import Observations
-    from bnkit.report.outputs import rules_table
+    from bnkit.report.rule_tables import rules_table
 
     is_graph = out is not None and not {".json", ".graphml"}.isdisjoint(
         Path(out.name.lower()).suffixes[-2:]
     )
     terminal.check_table_output(None if is_graph else out)
-    require_not_input([out], [file])
+    require_not_input([out], [file, study])
+    plan = Plan.of(study).overridden(target=target, at_least=at_least, keep=keep, drop=drop)
+    plan = plan.overridden(group=group, weight=weight, counts=counts)
+    if study is not None and not itemsets:
+        target, group, max_length = plan.target, plan.group, max_length or plan.max_length
     support, confidence = _threshold(min_support, "auto"), _threshold(min_confidence, 0.01)
-    amounts = Observations(weight, counts).amounts
+    amounts = Observations(plan.weight, plan.counts).amounts
     are_baskets = bool(baskets or basket or item)
     if are_baskets:
         _refuse("Baskets", target=target, group=group, keep=keep, scheduler=scheduler)
+        _refuse("Baskets", study=study, at_least=at_least)
     if itemsets:
         _refuse("Itemsets", target=target, group=group, antecedent=antecedent)
         _refuse("Itemsets", consequent=consequent, min_confidence=min_confidence)
@@ -112,15 +123,15 @@ def rules(
             data = _baskets(reading, file, basket, item, amounts, drop or [])
             amounts = data.weights
         elif target is None:
-            data = reading.scan(file, on_dask)
-            dropped = set(map(data.column, drop or ()))
+            data = shaped(reading.for_study(file, plan, on_dask), plan)
+            dropped = left_out(data, plan)
             data = replace(data, names=[name for name in data.names if name not in dropped])
-            options["categorical"] = keep or ()
+            options["categorical"] = plan.keep
         else:
-            data, found = audited(reading.scan(file, on_dask), target, keep, drop, group, amounts)
+            data, found = audited(reading.for_study(file, plan, on_dask), plan)
             target, amounts, group = found.target, found.weight, found.group
             options["columns"] = found.attributes
-        options["sample_weight" if weight else "counts"] = amounts
+        options["sample_weight" if plan.weight else "counts"] = amounts
         if itemsets:
             options |= {"kind": itemsets} | ({"min_support": support} if min_support else {})
             _write_itemsets(bnkit.mine_itemsets(data, **options), itemsets, out)

@@ -4,7 +4,7 @@ import inspect
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import wraps
 from importlib.util import find_spec
 from pathlib import Path
@@ -15,6 +15,7 @@ from typer import Argument, Option
 from bnkit.errors import BnkitError
 
 if TYPE_CHECKING:
+    from bnkit.audit.plan import Plan
     from bnkit.data.source import Source
     from bnkit.data.variable import Variable
 
@@ -22,7 +23,15 @@ File = Annotated[
     Path, Argument(help="A CSV, Excel, Parquet or ARFF file, or a folder of CSV or Parquet.")
 ]
 Model = Annotated[Path, Argument(help="A model file: .json, .bif, .xmlbif, .net or .xdsl.")]
-Target = Annotated[str, Option(metavar="COL", help="The column to explain.")]
+Target = Annotated[
+    str | None, Option(metavar="COL", help="The column to explain, unless a study names it.")
+]
+StudyFile = Annotated[
+    Path | None, Option(metavar="FILE", help="A study.toml, which the other options override.")
+]
+AtLeast = Annotated[
+    str | None, Option(metavar="CLASS", help="Explain this class and all worse ones together.")
+]
 Drop = Annotated[list[str] | None, Option(metavar="COL", help="Leave a column out. Repeatable.")]
 Keep = Annotated[
     list[str] | None,
@@ -81,6 +90,16 @@ class Reading:
         options = vars(self) | {"missing": (), "text": self.text or ()}
         source = source_for(file, model, on_dask=on_dask, **options)
         return source.with_options(missing=self._codes(source)) if self.missing else source
+
+    def for_study(self, file: Path, plan: "Plan", on_dask: bool = False) -> "Source":
+        """The whole table, by the study's options where none is given here."""
+        saved = {name: own for name, own in plan.read.items() if getattr(self, name) is None}
+        missing = saved.pop("missing", None)
+        source = replace(self, **saved).scan(file, on_dask)
+        if missing is not None:
+            source = source.with_options(missing=missing)
+            source.options.require_columns(source.names)
+        return source
 
     def _codes(self, source: "Source") -> dict[str, list[str]]:
         """The codes for a gap in each column."""

@@ -9,12 +9,14 @@ from typer import Argument, Option
 import bnkit
 from bnkit.cli import terminal
 from bnkit.cli.options import (
+    AtLeast,
     Counts,
     Drop,
     File,
     Group,
     Keep,
     Reading,
+    StudyFile,
     TableOut,
     Target,
     Weight,
@@ -41,33 +43,36 @@ def demo(out: Folder = Path("bnkit-demo")) -> None:
 def analyze(
     reading: Reading,
     file: File,
-    target: Target,
+    target: Target = None,
+    study: StudyFile = None,
     out: Folder = Path("out"),
     drop: Drop = None,
     keep: Keep = None,
     group: Group = None,
     weight: Weight = None,
     counts: Counts = None,
-    max_length: Annotated[int, Option(min=1, help="The most conditions in a rule.")] = 3,
+    at_least: AtLeast = None,
+    time: Annotated[str | None, Option(metavar="COL", help="The column that says when.")] = None,
+    test_from: Annotated[
+        str | None, Option(metavar="WHEN", help="Test on later rows: a date, a year or 'auto'.")
+    ] = None,
+    max_length: Annotated[
+        int | None, Option(min=1, help="The most conditions in a rule; by default 3.")
+    ] = None,
 ) -> None:
     """Compare classifiers on a table, mine its rules, and write a report."""
-    from bnkit.data.tables import as_frame
+    from bnkit.audit.plan import Plan
     from bnkit.report.outputs import study_files
 
     require_not_input(study_files(out), [file])
-    table = as_frame(reading.scan(file))
+    plan = Plan.of(study).overridden(target=target, drop=drop, keep=keep, group=group)
+    plan = plan.overridden(weight=weight, counts=counts, at_least=at_least, time=time)
+    plan = plan.overridden(test_from=test_from, max_length=max_length)
+    plan.require_target()
+    source = reading.for_study(file, plan)
+    source.readings  # noqa: B018, since deciding them gives the reader's notices
     notes = [notice.replace(str(file), file.name) for notice in terminal.notices]
-    study = bnkit.analyze(
-        table,
-        target,
-        drop=drop or (),
-        keep=keep or (),
-        group=group,
-        weight=weight,
-        counts=counts,
-        max_length=max_length,
-    )
-    _publish(study, out, file.name, notes)
+    _publish(bnkit.analyze(source, study=plan), out, file.name, notes)
 
 
 def stats19(
@@ -91,8 +96,16 @@ def _publish(study: "Study", out: Path, source: str | None, notes: list[str]) ->
     paths = bnkit.write_study(study, out, source=source, notes=notes)
     terminal.tell_audit(study.audit.set_aside, study.notes)
     _show_findings(study)
+    _show_breaks(study)
     _show_models(study)
     show(f"\nWrote {', '.join(path.name for path in paths)} in {out}")
+
+
+def _show_breaks(study: "Study") -> None:
+    from bnkit.analysis.sentences import breaks
+
+    if sentences := breaks(study):
+        show("\nOver time:\n  " + "\n  ".join(sentences[:6]))
 
 
 def _show_models(study: "Study") -> None:

@@ -66,11 +66,15 @@ class EncodingOptions:
         """A variable for each column of a selection, or for each part of a date; none for an id."""
         as_states = {target, *_resolve(self.categorical, _names_of(source))}
         as_bins = _resolve(self.bins if isinstance(self.bins, Mapping) else (), _names_of(source))
+        studied = {
+            n: own.cuts for n, own in source.readings.items() if own.cuts and n not in as_bins
+        }
+        as_bins |= studied
         readings = variable_readings(source, as_states, as_bins)
         summaries = summarised(source, readings, as_states - as_bins.keys(), as_bins)
         if not any(summary.rows for summary in summaries.values()):
             raise BnkitError("The table has no rows, or every row's weight is zero.")
-        bins = _by_column(self.bins, list(readings), "quantile")
+        bins = _by_column(self.bins, list(readings), "quantile") | studied
         missing = self.missing_for(list(readings))
         wanted = Lookup([str(name) for name in (*as_states, *self.wanted)])
         variables: dict[str, Variable] = {}
@@ -85,7 +89,7 @@ class EncodingOptions:
                 name not in as_states and (summary.is_measured or reading.kind == "duration")
             )
             if is_binned and numbers is not None and len(numbers.values):
-                own = Variable(name, ("any",), ()).read_as(replace(reading, dtype=None))
+                own = Variable(name, ("any",), ()).read_as(replace(reading, dtype=None, cuts=()))
                 cuts = _cuts(own, numbers, bins[name], source, variables.get(target or ""))
                 unit = f" {reading.unit}" if reading.kind == "duration" else ""
                 labels = binning.bin_labels(cuts, numbers.is_whole, unit) + (BLANK,) * blank

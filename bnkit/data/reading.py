@@ -72,12 +72,14 @@ class Reading:
     part: str | None = None  # and which of DATE_PARTS
     recode: tuple[tuple[str, Label], ...] = ()  # cells, each with the state that it stands for
     other: str | None = None  # the state that rare and new ones are pooled in
+    cuts: tuple[float, ...] = ()  # where a study cuts the numbers, until a Variable has them
     dtype: str | None = None  # the type in which states came; see `restorer`
 
     @classmethod
     def from_json(cls, data: Mapping[str, Any]) -> Self:
         recode = tuple((str(cell), plain(state)) for cell, state in data.get("recode", ()))
-        reading = cls(**{**data, "gaps": tuple(data.get("gaps", ())), "recode": recode})
+        lists = {name: tuple(data.get(name, ())) for name in ("gaps", "cuts")}
+        reading = cls(**{**data, **lists, "recode": recode})
         texts = (
             reading.marks,
             reading.unit or "",

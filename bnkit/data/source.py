@@ -36,6 +36,7 @@ class Source:
     is_named: bool = True  # the names are the user's own text, and not positions
     options: ReadOptions = field(default_factory=ReadOptions)
     remembered: Mapping[str, Reading] = field(default_factory=dict)  # from `read_table`
+    decided: Mapping[str, Reading] = field(default_factory=dict)  # by a study
     weight_column: str | None = None  # where the file itself weighs its rows
     weight_scale: float = 1.0
     is_weighted: bool = False
@@ -189,7 +190,7 @@ class Source:
     @cached_property
     def readings(self) -> dict[str, Reading]:
         """How each column is read. A file's are decided together, and reported once."""
-        known = {} if self.file is None else self.file.readings
+        known = self.decided if self.file is None else self.file.readings
         decisions, readings = Decisions(self.summaries, self.options), {}
         for name, summary in self.summaries.items():
             reading = known.get(name) or decisions.reading(name)
@@ -209,7 +210,7 @@ class Source:
             return Column.of(one_for_each_row(values, sum(self.lengths)))
         name = self.column(values)
         if self.with_blank_rows is None:
-            return name, Reading()
+            return name, self.decided.get(name, Reading())
         summary = self.parts.sum(partial(_summaries, {name: self.options.reading(name)}))
         return name, Decisions(summary, self.options).reading(name)
 

@@ -15,10 +15,8 @@ from bnkit.data.source import in_memory_frame
 from bnkit.errors import BnkitError, LimitError
 from bnkit.files import PathLike, replacing
 from bnkit.io.csv_text import csv_text
-from bnkit.labels import plain
+from bnkit.io.workbooks import MAX_SHEET_COLUMNS, MAX_SHEET_ROWS, Sheet, workbook
 from bnkit.threads import in_parallel
-
-MAX_SHEET_ROWS, MAX_SHEET_COLUMNS, MAX_SHEET_TEXT = 1_048_575, 16_384, 32_767
 
 Writer = Callable[[Iterable[pd.DataFrame], Path], None]
 
@@ -114,8 +112,6 @@ def _as_arrow(frame: pd.DataFrame) -> pa.Table:
 
 
 def _write_workbook(frames: Iterable[pd.DataFrame], path: Path) -> None:
-    from xlsxwriter import Workbook
-
     pieces, rows = [], 0
     for frame in frames:
         pieces.append(frame)
@@ -125,23 +121,4 @@ def _write_workbook(frames: Iterable[pd.DataFrame], path: Path) -> None:
                 f"A sheet holds at most {MAX_SHEET_ROWS:,} rows and {MAX_SHEET_COLUMNS:,} columns; "
                 "write .csv or .parquet."
             )
-    table = pd.concat(pieces)
-    with Workbook(str(path), {"in_memory": True, "remove_timezone": True}) as book:
-        sheet = book.add_worksheet()
-        dates = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
-        spans = book.add_format({"num_format": "[hh]:mm:ss"})
-        for column, (name, cells) in enumerate(table.items()):
-            for row, cell in enumerate([name, *cells.astype(object).where(cells.notna(), "")]):
-                if isinstance(cell, pd.Timestamp | pd.Timedelta):
-                    sheet.write_datetime(
-                        row, column, cell, dates if isinstance(cell, pd.Timestamp) else spans
-                    )
-                elif not isinstance(cell := plain(cell), str) and abs(cell) < 1e15:  # 15 digits fit
-                    sheet.write(row, column, cell)
-                elif len(text := str(cell)) > MAX_SHEET_TEXT:
-                    raise LimitError(
-                        f"A cell of a sheet holds at most {MAX_SHEET_TEXT:,} characters."
-                    )
-                elif text:
-                    sheet.write_string(row, column, text)
-        sheet.freeze_panes(1, 0)
+    path.write_bytes(workbook({"Sheet1": Sheet(pd.concat(pieces))}))

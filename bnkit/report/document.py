@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from bnkit.analysis.metrics import BASELINE
-from bnkit.analysis.sentences import headline, verdict
+from bnkit.analysis.sentences import breaks, headline, selection, verdict
 from bnkit.analysis.study import Study
 from bnkit.datasets.demo import DEMO_NOTE
 from bnkit.drawing import palette
@@ -18,6 +18,7 @@ from bnkit.drawing.pictures import draw
 from bnkit.report.charts.chart import Chart
 from bnkit.report.charts.factors import plot_factors, plot_tornado
 from bnkit.report.charts.models import plot_calibration
+from bnkit.report.charts.periods import plot_periods
 from bnkit.report.charts.rules import plot_rules
 from bnkit.report.findings import Findings
 from bnkit.report.inputs import class_text
@@ -36,6 +37,8 @@ def report_html(study: Study, combined: str, source: str | None, notes: Sequence
     }
     if len(study.rules):
         figures["rules"] = _charted(plot_rules(study.rules))
+    if study.change:
+        figures["periods"] = _charted(plot_periods(study.change, study.class_name))
     if len(found.swings):
         figures["tornado"] = _charted(plot_tornado(found.swings, found.focus.label))
     page = _templates().get_template("report.html")
@@ -46,6 +49,8 @@ def report_html(study: Study, combined: str, source: str | None, notes: Sequence
         target=printable(study.audit.target),
         headline=partial(headline, study),
         verdict=verdict(study),
+        breaks=breaks(study),
+        selection=selection(study),
         source=source,
         warnings=[note for note in notes if DEMO_NOTE in note],
         notes=[note for note in notes if DEMO_NOTE not in note],

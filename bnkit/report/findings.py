@@ -16,7 +16,6 @@ from bnkit.rules.ruleset import RuleSet
 
 MOST_RULES = 1_500  # in the page, shared evenly among the classes
 _MOST_MISSED = 100  # more, beyond each class's share
-_ENOUGH_ROWS = 30  # for a class's factors to be worth a chart
 _FEW_CLASSES, _MOST_LINKS = 6, 15
 
 Record = dict[Hashable, Any]
@@ -114,8 +113,22 @@ class Findings:
 
     @property
     def focus(self) -> ClassFindings:
-        """The rarest class that has enough rows to learn from."""
-        return next((own for own in self.classes if own.rows >= _ENOUGH_ROWS), self.classes[0])
+        return next(own for own in self.classes if own.label == self.study.focus)
+
+    @property
+    def effects(self) -> list[Record]:
+        return self.study.effects.to_dict("records")
+
+    @property
+    def changes(self) -> list[Record]:
+        """The findings that changed, and all those of the focus class."""
+        assert self.study.change is not None
+        table = self.study.change.comparison.query("kind != 'class'")
+        has_changed = table["verdict"].isin(["stronger", "weaker"])
+        shown = pd.concat(
+            [table[has_changed], table[~has_changed & (table["class"] == self.focus.label)]]
+        )
+        return shown.to_dict("records")
 
     @property
     def overlooked(self) -> list[ClassFindings]:

@@ -3,39 +3,33 @@
 import json
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-import pyarrow as pa
-import pyarrow.compute as pc
-
+from bnkit.analysis.study import Study
+from bnkit.drawing.pictures import draw
 from bnkit.errors import BnkitError
 from bnkit.files import PathLike, explained, replacing, require_not_input
-from bnkit.io.csv_text import csv_text
+from bnkit.io.native import write_native
+from bnkit.io.workbooks import workbook
 from bnkit.labels import one_or_many
+from bnkit.report.document import report_html
 from bnkit.report.inputs import require_kind
-from bnkit.rules.ruleset import RuleSet, describe
+from bnkit.report.rule_tables import rules_csv
+from bnkit.report.sheets import study_sheets
+from bnkit.report.study_file import study_toml
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from bnkit.analysis.study import Study
+STUDY_FILE = "study.toml"
 
 
 def write_study(
-    study: "Study", folder: PathLike, *, source: PathLike | None = None, notes: Iterable[str] = ()
+    study: Study, folder: PathLike, *, source: PathLike | None = None, notes: Iterable[str] = ()
 ) -> list[Path]:
-    """Write report.html, model.json, rules.csv, graph.json, graph.svg and summary.json.
+    """Write the report, the model, the rules, their graph, the tables and the study file.
 
     `source` is the file that was read, whose name alone is shown. `notes` are sentences to add to
     the study's own. If this fails, the folder's earlier files stay as they were.
     """
-    # Here, so that `rules_csv` pays for neither matplotlib nor scikit-learn.
-    from bnkit.analysis.study import Study
-    from bnkit.drawing.pictures import draw
-    from bnkit.io.native import write_native
-    from bnkit.report.document import report_html
-
     require_kind(study, Study, "analyze")
     require_not_input(study_files(folder), [source])
     notes = [*one_or_many(notes), *study.notes]
@@ -49,8 +43,12 @@ def write_study(
         write_native(study.graph),
         _encoded(picture),
         _encoded(json.dumps(summary, indent=2, ensure_ascii=False) + "\n"),
+        workbook(study_sheets(replace(study, notes=notes))),
+        _encoded(study_toml(study.plan)),
     )
     files = dict(zip(study_files(folder), contents))
+    if study.plan.path is not None and study.plan.path == Path(folder, STUDY_FILE).resolve():
+        del files[Path(folder, STUDY_FILE)]  # it was an input, and may hold the analyst's comments
     with explained("make the folder", folder):
         Path(folder).mkdir(parents=True, exist_ok=True)
     _write_together(files)
@@ -59,25 +57,7 @@ def write_study(
 
 def study_files(folder: PathLike) -> list[Path]:
     names = ("report.html", "model.json", "rules.csv", "graph.json", "graph.svg", "summary.json")
-    return [Path(folder, name) for name in names]
-
-
-def rules_csv(rules: RuleSet) -> str:
-    """A line for each rule: its antecedent and consequent as text, and then its measures."""
-    return csv_text(rules_table(rules))
-
-
-def rules_table(rules: RuleSet) -> "pd.DataFrame":
-    """The rules with their items as text."""
-    require_kind(rules, RuleSet, "mine_rules")
-    rules = rules[:]  # with `found` in the order of the frame
-    items = pa.array([describe([item]) for item in rules.catalogue.items], pa.large_string())
-    slots = [items.take(pa.array(slot, mask=slot < 0)) for slot in rules.found.antecedents.T]
-    joined = pc.binary_join_element_wise(*slots, pa.scalar(" & ", items.type), null_handling="skip")
-    return rules.to_frame().assign(
-        antecedent=joined.to_pandas(),
-        consequent=items.take(rules.found.consequents).to_pandas(),
-    )
+    return [Path(folder, name) for name in (*names, "tables.xlsx", STUDY_FILE)]
 
 
 def _encoded(text: str) -> bytes:

@@ -1,7 +1,7 @@
 """What a user can say about a file to settle how it is read."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 from bnkit.data.reading import Reading
@@ -38,6 +38,17 @@ class ReadOptions:
             if (getattr(self, name) or 0) < 0:
                 raise BnkitError(f"{option(name)} cannot be negative.")
 
+    def stated(self) -> dict[str, Any]:
+        """The options that the user set, as a study file holds them."""
+        given = {name: getattr(self, name) for name in USER_OPTIONS}
+        given["text"] = one_or_many(self.text)
+        if isinstance(self.missing, Mapping):
+            codes = {str(name): one_or_many(own) for name, own in self.missing.items()}
+            given["missing"] = {name: own for name, own in codes.items() if own}
+        else:
+            given["missing"] = one_or_many(self.missing)
+        return {name: value for name, value in given.items() if value not in (None, [], {})}
+
     def require_columns(self, names: list[str]) -> None:
         """Refuse an option that names a column which the table lacks."""
         lookup = Lookup(names)
@@ -56,6 +67,9 @@ class ReadOptions:
             codes = [code for name in filter(names_it, codes) for code in one_or_many(codes[name])]
         gaps = tuple(map(plain, one_or_many(codes)))
         return Reading(gaps=gaps, verbatim=any(map(names_it, one_or_many(self.text))))
+
+
+USER_OPTIONS = [own.name for own in fields(ReadOptions) if own.name not in ("states", "rename")]
 
 
 def option(name: str) -> str:
