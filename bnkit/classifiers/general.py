@@ -255,7 +255,9 @@ class BayesianNetworkClassifier(Predicting):
         """The new rows, whose variables have any new states and whose counts include the old."""
         source = training.source
         options = self._options().ignoring(set(training.features) - set(source.names))
-        grown = {v.name: v for v in extended(settled(source, self._recorded(schema)), source, options)}
+        grown = {
+            v.name: v for v in extended(settled(source, self._recorded(schema)), source, options)
+        }
         return memory.joined(read_rows(source, [grown.get(v.name, v) for v in schema]))
 
     def _learn(

@@ -38,7 +38,9 @@ def variables_for(
         bins: dict[str, BinChoice] = {own.name: "quantile" for own in chosen if own.cuts is None}
         bins |= options.bins
     else:
-        bins = {own.name: options.bins for own in variables if own.cuts is not None or own in chosen}
+        bins = {
+            own.name: options.bins for own in variables if own.cuts is not None or own in chosen
+        }
     variables = replace(options, bins=bins).learn(source, target)
     for at in density_kinds(densities, variables):
         if variables[at].cuts is None:

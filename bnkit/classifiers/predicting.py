@@ -17,19 +17,19 @@ from bnkit.data.dataset import Chunk, encode_batch
 from bnkit.data.encoding import EncodingOptions
 from bnkit.data.growing import extended
 from bnkit.data.matching import matched, read_rows, settled, source_for
+from bnkit.data.partitions import Partitions
 from bnkit.data.source import Source
+from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError
 from bnkit.graph.model import Drawable
 from bnkit.kernels.compiler import Floats, Ints
 from bnkit.labels import plain
+from bnkit.network.density import numbers_in
 from bnkit.network.evidence import require_possible_rows
 from bnkit.network.explanation import contributions
 from bnkit.network.predictor import Predictor
-from bnkit.threads import in_parallel
-from bnkit.data.partitions import Partitions
-from bnkit.data.variable import Variable
-from bnkit.network.density import numbers_in
 from bnkit.network.term import Numbers, class_shares
+from bnkit.threads import in_parallel
 
 Part = tuple[Chunk, Numbers]
 
@@ -109,7 +109,9 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         numbers = {name: np.concatenate([own[name] for own in by_part]) for name in by_part[0]}
         index, codes = source.index(), chunk.codes
         if of is None:
-            codes[0] = np.take(self._order, self._choose(self._probabilities(index, (chunk, numbers))))
+            codes[0] = np.take(
+                self._order, self._choose(self._probabilities(index, (chunk, numbers)))
+            )
         else:
             codes[0] = schema[0].code(of)
         order, parts = contributions(
@@ -181,9 +183,8 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
         return self.predictor_
 
     def _cost_matrix(self) -> Floats:
-        members = self.predictor_.members
-        by_member = [class_shares(term.network) for term in members]
-        shares = np.average(by_member, 0, [term.share for term in members])[self._order]
+        by_member = list(map(class_shares, self.network_.members))
+        shares = np.average(by_member, 0, self.network_.shares)[self._order]
         return cost_matrix(self.costs, list(map(plain, self.classes_)), shares)
 
     def _source(self, X: Any) -> Source:

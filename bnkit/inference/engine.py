@@ -33,6 +33,10 @@ class NetworkEngine:
         return (self,)
 
     @property
+    def log_shares(self) -> Floats:
+        return np.zeros((1, 1))
+
+    @property
     def no_evidence(self) -> Codes:
         """One row of gaps."""
         return np.full((len(self.plan.families), 1), -1, np.int16)
@@ -184,9 +188,16 @@ class NetworkEngine:
 
 @dataclass(frozen=True, eq=False)
 class MixtureEngine:
-    """The same questions, put to the mean of the members' joint probabilities."""
+    """The same questions, put to the weighted mean of the members' joint probabilities."""
 
     members: tuple[NetworkEngine, ...]
+    shares: tuple[float, ...]  # which sum to one
+
+    @cached_property
+    def log_shares(self) -> Floats:
+        """A column, with a row for each member."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.shares)[:, None]
 
     @property
     def no_evidence(self) -> Codes:
@@ -194,11 +205,12 @@ class MixtureEngine:
 
     def infer(self, codes: Codes, wanted: Ints = _NO_VARIABLES) -> tuple[Floats, Floats]:
         logs, marginals = zip(*(member.infer(codes, wanted) for member in self.members))
-        return _blend(np.array(logs), np.array(marginals))
+        return _blend(np.array(logs) + self.log_shares, np.array(marginals))
 
     def joint(self, codes: Codes, wanted: Sequence[int]) -> tuple[float, Floats]:
         logs, joints = zip(*(member.joint(codes, wanted) for member in self.members))
-        total, blended = _blend(np.array(logs)[:, None], np.reshape(joints, (len(logs), 1, -1)))
+        weighted = np.array(logs)[:, None] + self.log_shares
+        total, blended = _blend(weighted, np.reshape(joints, (len(logs), 1, -1)))
         return total[0], blended.reshape(joints[0].shape)
 
     def complete(self, codes: Codes) -> Codes:
@@ -211,7 +223,7 @@ class MixtureEngine:
         return filled
 
     def simulate(self, fixed: Codes, rows: int, rng: np.random.Generator) -> tuple[Codes, Floats]:
-        chosen = rng.integers(len(self.members), size=rows)
+        chosen = rng.choice(len(self.members), rows, p=self.shares)
         codes, logs = np.empty((len(fixed), rows), np.int16), np.empty(rows)
         for number, member in enumerate(self.members):
             own = np.flatnonzero(chosen == number)
@@ -222,6 +234,7 @@ class MixtureEngine:
         if codes.max() < 0:
             return lambda rows, rng: self.simulate(codes, rows, rng)[0]
         logs = np.concatenate([member.infer(codes)[0] for member in self.members])
+        logs += self.log_shares[:, 0]
         shares = np.exp(logs - np.logaddexp.reduce(logs))
         samplers = {number: self.members[number].sampler(codes) for number in shares.nonzero()[0]}
 
@@ -235,16 +248,17 @@ class MixtureEngine:
         return draw
 
     def with_virtual_evidence(self, likelihoods: Mapping[int, Floats]) -> "MixtureEngine":
-        return MixtureEngine(tuple(m.with_virtual_evidence(likelihoods) for m in self.members))
+        members = tuple(member.with_virtual_evidence(likelihoods) for member in self.members)
+        return MixtureEngine(members, self.shares)
 
 
 Engine = NetworkEngine | MixtureEngine
 
 
 def _blend(logs: Floats, posteriors: Floats) -> tuple[Floats, Floats]:
-    """From (members, rows) logs and (members, rows, cells) posteriors, those of the mixture."""
+    """From (members, rows) weighted logs and (members, rows, cells) posteriors, those of the mixture."""
     total = np.logaddexp.reduce(logs, axis=0)
     with np.errstate(invalid="ignore"):
         shares = np.exp(logs - total)[..., None]
         blended = np.where(shares > 0, shares * posteriors, 0).sum(axis=0)
-    return total - np.log(len(logs)), blended
+    return total, blended

@@ -30,7 +30,7 @@ def marginal_map(engine: Engine, evidence: Codes, wanted: Ints) -> Codes:
 
     def bound(rows: Codes) -> Floats:
         bounds = [part.maximum(rows[kept]) for part, kept in parts]
-        return np.asarray(np.logaddexp.reduce(bounds, axis=0))
+        return np.asarray(np.logaddexp.reduce(engine.log_shares + bounds, axis=0))
 
     # What elimination itself picks is the first answer to beat, and often meets the bound.
     best_row, work = start.copy(), 0

@@ -2,7 +2,6 @@
 
 import inspect
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -10,15 +9,20 @@ import pandas as pd
 from bnkit.classifiers.auto import AutoClassifier
 from bnkit.classifiers.general import BayesianNetworkClassifier
 from bnkit.classifiers.predicting import Predicting
-from bnkit.classifiers.presets import AODE, KDB, TAN, NaiveBayes, SelectiveNaiveBayes, WeightedNaiveBayes
+from bnkit.classifiers.presets import (
+    AODE,
+    KDB,
+    TAN,
+    NaiveBayes,
+    SelectiveNaiveBayes,
+    WeightedNaiveBayes,
+)
 from bnkit.errors import BnkitError
 from bnkit.graph.model import Graph
 from bnkit.io.networks import predictor_from, predictor_graph
 from bnkit.labels import plain
 from bnkit.learning.classifying import answer_of
 from bnkit.learning.parameters.memory import Memory
-from bnkit.learning.structure.statistics import Statistics
-from bnkit.learning.structure.topologies import Parents
 
 KINDS = {
     kind.__name__: kind  # each before its base

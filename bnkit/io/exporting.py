@@ -36,4 +36,9 @@ def _unweighted(predictor: Predictor) -> BayesianNetwork | Mixture:
             "This classifier has weights, which a plain network cannot hold, so the export would "
             "predict differently; save it as .json, or export its unweighted `network_`."
         )
+    if predictor.measured:
+        raise BnkitError(
+            "This classifier has densities, which a plain network cannot hold, so the export would "
+            "predict differently; save it as .json, or export its binned `network_`."
+        )
     return predictor.network

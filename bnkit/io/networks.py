@@ -1,6 +1,7 @@
 """Networks and predictors as Graphs, and back."""
 
 from collections.abc import Sequence
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -10,14 +11,17 @@ from bnkit.errors import BnkitError
 from bnkit.graph.model import Appearance, Edge, Graph, Node
 from bnkit.kernels.compiler import Floats
 from bnkit.network.cpt import CPT
-from bnkit.network.mixture import Model, mixed
+from bnkit.network.density import MOMENTS, Density
+from bnkit.network.mixture import Model
 from bnkit.network.network import BayesianNetwork, SufficientStatistics
 from bnkit.network.predictor import Predictor, Term
 from bnkit.network.strength import arc_strengths
 
 
 def distribution_graph(model: Model) -> Graph:
-    return _graph([Term(member) for member in model.members], model, {}, "network")
+    is_even = len(set(model.shares)) == 1
+    terms = [Term(m, share=1.0 if is_even else own) for m, own in zip(model.members, model.shares)]
+    return _graph(terms, model, {}, "network")
 
 
 def predictor_graph(predictor: Predictor, **details: Any) -> Graph:
@@ -28,13 +32,13 @@ def predictor_graph(predictor: Predictor, **details: Any) -> Graph:
 
 def distribution_from(graph: Graph) -> Model:
     """The network of a model's graph, or of a combined graph."""
-    return mixed([term.network for term in _terms(graph) if not term.is_auxiliary])
+    return Predictor(_terms(graph)).network
 
 
 def predictor_from(graph: Graph) -> Predictor:
     terms, offsets = _terms(graph), graph.data["model"]["offsets"]
-    if any(family[0] != 0 for term in terms for family in term.network.plan.families):
-        raise BnkitError("The class must be the first parent of every attribute.")
+    if any(0 in family[1:-1] for term in terms for family in term.network.plan.families):
+        raise BnkitError("The class must be the first parent of each of its children.")
     classes = len(terms[0].network.schema[0].states)
     return Predictor(terms, None if offsets is None else _finite(offsets, classes, "offsets"))
 
@@ -57,6 +61,7 @@ def _graph(terms: Sequence[Term], shown: Model, details: dict[str, Any], holds: 
 def _member(term: Term) -> dict[str, Any]:
     support = term.network.support
     member = {"auxiliary": term.is_auxiliary, "rows": support and support.rows}
+    member |= {} if term.share == 1 else {"share": term.share}
     return member | ({"observed": list(support.observed)} if support and support.observed else {})
 
 
@@ -90,6 +95,8 @@ def _tables(term: Term, schema: Sequence[Variable]) -> list[dict[str, Any]]:
             table["pseudo_counts"] = _compact(network.support.pseudo_counts[cells])
         if term.exponents is not None:
             table["exponents"] = _compact(term.exponents[cells])
+        if position in term.densities:
+            table["density"] = term.densities[position].to_json()
         tables.append(table)
     return tables
 
@@ -144,7 +151,25 @@ def _term(
             support = support._replace(observed=tuple(shares.tolist()))
     exponents = flat("exponents") if any("exponents" in table for table in tables) else None
     network = BayesianNetwork.from_cpts(cpts, support, appearance)
-    return Term(network, exponents, bool(member["auxiliary"]))
+    (share,) = _finite(member.get("share", 1), 1, "share").tolist()
+    if share < 0:
+        raise BnkitError("A member's share cannot be negative.")
+    densities = {
+        position: _density(table["density"], cpt)
+        for position, (table, cpt) in enumerate(zip(tables, cpts))
+        if "density" in table
+    }
+    return Term(network, exponents, bool(member["auxiliary"]), share, densities)
+
+
+def _density(saved: dict[str, Any], cpt: CPT) -> Density:
+    origin, alpha = _finite([saved["origin"], saved["alpha"]], 2, "settings of a density").tolist()
+    centres = _finite(saved["centres"], len(saved["centres"]), "centres")
+    shape = (*cpt.values.shape[:-1], MOMENTS + len(centres))
+    sums = _finite(saved["sums"], prod(shape), "sums").reshape(shape)
+    if cpt.child.cuts is None or min(alpha, np.delete(sums, 1, axis=-1).min()) < 0:
+        raise BnkitError(f"The density of {cpt.child.name!r} needs bins, and no negative weight.")
+    return Density(origin, centres, sums, alpha)
 
 
 def _finite(numbers: Any, size: int, what: str) -> Floats:

@@ -46,7 +46,7 @@ def _on_all_arcs(mixture: Mixture, name: str) -> list[CPT] | None:
     if cells > MAX_CELLS or max(map(len, families)) > MAX_PARENTS:
         return None
     selector = Variable(name, tuple(f"m{number}" for number in range(len(members))))
-    cpts = [CPT(selector, (), np.full(len(members), 1 / len(members)))]
+    cpts = [CPT(selector, (), np.array(mixture.shares))]
     for family, own in zip(families, zip(*(member.cpts for member in members))):
         tables = np.stack([_spread(cpt, family) for cpt in own])
         cpts.append(CPT(family[-1], (selector, *family[:-1]), tables))
@@ -72,7 +72,7 @@ def _on_selector_alone(mixture: Mixture, name: str) -> list[CPT] | None:
     selector = Variable(name, tuple(states))
     priors, tables = zip(*map(_given_hubs, mixture.members, hubs))
     return [
-        CPT(selector, (), np.concatenate(priors) / len(hubs)),
+        CPT(selector, (), np.concatenate(list(map(np.multiply, priors, mixture.shares)))),
         *(CPT(v, (selector,), np.concatenate(own)) for v, own in zip(mixture.schema, zip(*tables))),
     ]
 

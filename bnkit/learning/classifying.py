@@ -90,7 +90,8 @@ def _terms(answer: Any, networks: Sequence[BayesianNetwork]) -> tuple[Term, ...]
 
 
 def _sure_of(network: BayesianNetwork, label: int) -> BayesianNetwork:
+    """It keeps no counts, since an interval from them would take the class for known."""
     tables = network.tables.copy()
     own = network.plan.layout.table(tables, 0)
     own[:] = np.arange(own.shape[-1]) == label
-    return BayesianNetwork(network.schema, network.plan, tables, network.support)
+    return BayesianNetwork(network.schema, network.plan, tables)

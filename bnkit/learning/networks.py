@@ -1,7 +1,7 @@
 """A general network's tables from data, for a given graph."""
 
 from collections.abc import Collection, Mapping, Sequence
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,10 @@ from bnkit.data.matching import columns_for, settled
 from bnkit.data.reading import DATE_PARTS
 from bnkit.data.source import Source
 from bnkit.data.variable import Variable
-from bnkit.errors import BnkitError
+from bnkit.errors import BnkitError, BnkitTypeError
 from bnkit.graph.dag import DAG, as_dag, is_list_of_arcs, name_of
 from bnkit.inference.plan import EliminationPlan
-from bnkit.labels import Lookup
+from bnkit.labels import Lookup, one_or_many
 from bnkit.learning.parameters.em import EM, MAX_ITER, TOL
 from bnkit.learning.parameters.priors import EMFromPrior, bdeu_prior, expert_prior
 from bnkit.learning.parameters.smoothing import Smoothing
@@ -106,11 +106,7 @@ def training_rows(
     The `known` variables are not learned. They keep their states, whether or not they have columns.
     """
     source, taken = Source.of(table), {variable.name for variable in known}
-    unseen = [
-        Variable(name_of(name), tuple(range(states) if isinstance(states, int) else states))
-        for name, states in (hidden or {}).items()
-        if name_of(name) not in taken
-    ]
+    unseen = [variable for variable in hidden_variables(hidden) if variable.name not in taken]
     columns = source.names
     if only is not None:
         if not only:
@@ -118,7 +114,7 @@ def training_rows(
         wanted = Lookup(list(map(name_of, only)))
         known = [variable for variable in known if wanted.find(variable.name) is not None]
         declared = Lookup([variable.name for variable in (*known, *unseen)])
-        columns = _columns_of([name for name in only if declared.find(name) is None], source.names)
+        columns = columns_of([name for name in only if declared.find(name) is None], source.names)
     spelled = columns_for(known, source.names, required=False) if known else {}
     rest = [name for name in columns if name not in spelled.values()]
     selection = source.select(dict(zip(rest, rest)) | spelled, weights)
@@ -135,6 +131,17 @@ def training_rows(
     return encode(selection, variables)
 
 
+def hidden_variables(hidden: Mapping[str, Any] | None) -> list[Variable]:
+    if not isinstance(hidden, Mapping | None):
+        raise BnkitTypeError(f"hidden maps names to their states or a number, not {hidden!r}.")
+    return [
+        Variable(
+            name_of(name), tuple(range(int(own)) if isinstance(own, Integral) else one_or_many(own))
+        )
+        for name, own in (hidden or {}).items()
+    ]
+
+
 def variables_named(graph: Any, dag: DAG) -> list[str] | None:
     """None for a list of arcs, which leaves the variables to the table."""
     return None if is_list_of_arcs(graph) else dag.variables
@@ -149,7 +156,7 @@ def plan_over(variables: Sequence[Variable], dag: DAG) -> EliminationPlan:
     return plan_for(variables, parents_of(dag.edges, names))
 
 
-def _columns_of(variables: Sequence[str], names: Sequence[str]) -> list[str]:
+def columns_of(variables: Sequence[str], names: Sequence[str]) -> list[str]:
     """The columns that hold these variables, which may be the parts of a date."""
     parts = {f"{name} {part}": name for name in names for part in DATE_PARTS}
     columns = parts | {name: name for name in names}

@@ -18,12 +18,18 @@ class Mixture(Distribution):
     members: tuple[BayesianNetwork, ...]
     shares: tuple[float, ...]  # which sum to one
 
-    def __init__(self, members: Sequence[BayesianNetwork], shares: Sequence[float] | None = None) -> None:
+    def __init__(
+        self, members: Sequence[BayesianNetwork], shares: Sequence[float] | None = None
+    ) -> None:
         shares = shares or [1.0] * len(members)
         total = sum(shares)
+        if len(shares) != len(members) or min(shares) < 0 or not total > 0:
+            raise BnkitError("Each member needs a share of zero or more, and one of them more.")
         shares = tuple(share / total for share in shares)
-        engine = MixtureEngine(tuple(member.engine for member in members))
-        vars(self).update(schema=members[0].schema, members=tuple(members), shares=shares, engine=engine)
+        engine = MixtureEngine(tuple(member.engine for member in members), shares)
+        vars(self).update(
+            schema=members[0].schema, members=tuple(members), shares=shares, engine=engine
+        )
 
     def cpt(self, name: str) -> NoReturn:
         raise BnkitError(
@@ -31,7 +37,10 @@ class Mixture(Distribution):
         )
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Mixture) and (self.members, self.shares) == (other.members, other.shares)
+        return isinstance(other, Mixture) and (self.members, self.shares) == (
+            other.members,
+            other.shares,
+        )
 
     def __repr__(self) -> str:
         return f"<Mixture of {len(self.members)} networks over {len(self.schema)} variables>"

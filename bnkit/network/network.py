@@ -104,6 +104,10 @@ class BayesianNetwork(Distribution):
         return (self,)
 
     @property
+    def shares(self) -> tuple[float]:
+        return (1.0,)
+
+    @property
     def cpts(self) -> list[CPT]:
         return [self._cpt(position) for position in range(len(self.schema))]
 

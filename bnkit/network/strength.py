@@ -62,9 +62,8 @@ def credible_interval(
     posterior = model.query(variable, evidence)
     mean = posterior.to_numpy()
     # The members of a mixture share their rows, so their errors add and do not average out.
-    variance = (
-        np.mean([np.sqrt(variances(m, variable, evidence)) for m in model.members], axis=0) ** 2
-    )
+    errors = [np.sqrt(variances(member, variable, evidence)) for member in model.members]
+    variance = np.average(errors, axis=0, weights=model.shares) ** 2
     is_sure = variance <= 1e-18
     mass = np.maximum(mean * (1 - mean) / np.where(is_sure, 1, variance) - 1, 1e-3)
     bounds: dict[str, Any] = {

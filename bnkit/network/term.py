@@ -122,7 +122,9 @@ class Term:
         logs = self.densities[at].logs(numbers, configurations)
         starts = layout.offsets[at] + configurations * layout.sizes[at]
         if self.network.schema[at].blank:  # the density shares out what the blank leaves
-            logs += np.log(np.maximum(1 - self.network.tables[starts + layout.sizes[at] - 1], 1e-300))
+            logs += np.log(
+                np.maximum(1 - self.network.tables[starts + layout.sizes[at] - 1], 1e-300)
+            )
         return logs if self.exponents is None else logs * self.exponents[starts + bins[:, None]]
 
     @property

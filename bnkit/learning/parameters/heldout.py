@@ -10,8 +10,8 @@ from bnkit.data.dataset import Chunk, Dataset
 from bnkit.data.known import KnownCounts
 from bnkit.data.variable import Variable
 from bnkit.kernels.compiler import Floats, Ints
-from bnkit.kernels.layout import Family, TableLayout
 from bnkit.kernels.entries import in_lanes, sum_entries
+from bnkit.kernels.layout import Family, TableLayout
 from bnkit.learning.parameters.densities import Grid
 from bnkit.learning.parameters.smoothing import Smoothing
 

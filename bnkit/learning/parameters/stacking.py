@@ -9,14 +9,14 @@ from bnkit.data.dataset import Chunk, Dataset
 from bnkit.kernels.compiler import Floats, Ints
 from bnkit.kernels.layout import TableLayout
 from bnkit.kernels.stacking import Features, differentiate, gather
+from bnkit.learning.parameters.densities import Grid
 from bnkit.learning.parameters.heldout import Factor, HeldOut
 from bnkit.learning.parameters.newton import Derivatives, minimise
 from bnkit.learning.parameters.smoothing import Smoothing
 from bnkit.network.network import BayesianNetwork
 from bnkit.network.predictor import Predictor
-from bnkit.learning.parameters.densities import Grid
-from bnkit.network.term import Term, class_shares
 from bnkit.network.strength import arc_strengths
+from bnkit.network.term import Term, class_shares
 
 # Standard deviations of the prior. The more rows there are, the further one exponent may stray.
 _SPREAD_AT_500_ROWS, _MOST_SPREAD = 0.3, 0.5
@@ -58,7 +58,9 @@ def stacked(
     features = Features(*held_out.factors(list(slots)), np.array(list(slots.values())))
     skew = _skew(rows, plain.terms[0].network)
     offsets = _logs(class_shares(plain.terms[0].network)) + skew
-    centre, precision = _prior([[slots[f] for f in own.values()] for own in by_term], offsets, rows.weight)
+    centre, precision = _prior(
+        [[slots[f] for f in own.values()] for own in by_term], offsets, rows.weight
+    )
     floor = np.repeat([0, -np.inf], [len(centre) - len(offsets), len(offsets)])
 
     def optimum(start: Floats, every: int) -> Floats:
@@ -106,7 +108,8 @@ def _slots(plain: Predictor, by_term: list[dict[int, Factor]]) -> dict[Factor, i
     if len(attributes) > FREE_ATTRIBUTES:
         bits = arc_strengths(plain.terms[0].network)
         is_free = (
-            np.argsort([-bits.get((target, name), 0) for name in attributes]).argsort() < FREE_ATTRIBUTES
+            np.argsort([-bits.get((target, name), 0) for name in attributes]).argsort()
+            < FREE_ATTRIBUTES
         )
     numbers: dict[Factor | int, int] = {}
     slots: dict[Factor, int] = {}

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from bnkit.data.dataset import Dataset
-from bnkit.kernels.layout import TableLayout
 from bnkit.errors import BnkitError, BnkitTypeError
 from bnkit.kernels.compiler import Floats
+from bnkit.kernels.layout import TableLayout
 from bnkit.labels import Lookup
 from bnkit.network.predictor import Predictor, Term
 
@@ -37,7 +37,9 @@ def ratio_weighted(plain: Sequence[Term], rows: Dataset, alpha: float, odds: boo
 def exponents_by_position(given: Any, names: Sequence[str]) -> Floats:
     """A user's {variable: exponent}. A variable that is left out has the exponent 1."""
     if not isinstance(given, Mapping | pd.Series):
-        raise BnkitTypeError(f"A function for weights returns {{attribute: exponent}}, not {given!r}.")
+        raise BnkitTypeError(
+            f"A function for weights returns {{attribute: exponent}}, not {given!r}."
+        )
     exponents, lookup = np.ones(len(names)), Lookup(names)
     for name, exponent in given.items():
         if not isinstance(exponent, Real) or not 0 <= float(exponent) < np.inf:
