@@ -25,6 +25,7 @@ from .classifiers.presets import AODE as AODE
 from .classifiers.presets import KDB as KDB
 from .classifiers.presets import TAN as TAN
 from .classifiers.presets import NaiveBayes as NaiveBayes
+from .classifiers.presets import SelectiveNaiveBayes as SelectiveNaiveBayes
 from .classifiers.presets import WeightedNaiveBayes as WeightedNaiveBayes
 from .data.source import scan_table as scan_table
 from .data.tables import read_pieces as read_pieces
@@ -55,9 +56,12 @@ from .io.saving import save as save
 from .io.tables import write_table as write_table
 from .learning.discovery import learn_network as learn_network
 from .learning.networks import fit_network as fit_network
+from .learning.structure.candidates import Multinet as Multinet
+from .learning.structure.candidates import WeightedGraphs as WeightedGraphs
 from .learning.structure.checking import check_graph as check_graph
 from .learning.structure.checking import graph_score as graph_score
 from .learning.structure.checking import held_out_log_likelihood as held_out_log_likelihood
+from .learning.structure.class_statistics import ClassStatistics as ClassStatistics
 from .learning.structure.independence import independence_test as independence_test
 from .learning.structure.statistics import Statistics as Statistics
 from .network.building import make_network as make_network
