@@ -44,7 +44,11 @@ class CatBoost:
         is_held = y.groupby(y).cumcount().to_numpy() % 20 >= 17  # every class is trained on
         X, states = as_text(X), list(X.select_dtypes(exclude="number"))
         self.model = CatBoostClassifier(
-            learning_rate=0.06, cat_features=states, verbose=False, allow_writing_files=False
+            thread_count=1,
+            learning_rate=0.06,
+            cat_features=states,
+            verbose=False,
+            allow_writing_files=False,
         )
         held = X[is_held], y[is_held]
         self.model.fit(X[~is_held], y[~is_held], eval_set=held, early_stopping_rounds=50)

@@ -130,3 +130,11 @@ def test_the_command_line_takes_the_example_topology(tmp_path):
     subprocess.run([sys.executable, "-m", "bnkit", "fit", table, *options], cwd=ROOT, check=True)
     network = bnkit.load(model).network_
     assert max(len(network.parents(name)) for name in network.variables) == 2
+
+
+def test_five_published_topologies_run(run):
+    printed = run("published_topologies")
+    assert printed.startswith("These rows are simulated")
+    for name in ("BSEJ", "latent class", "weighted AODE", "hidden naive Bayes"):
+        assert log_loss(printed, name) < log_loss(printed, "Class prior")
+    assert "multinet TAN" in printed

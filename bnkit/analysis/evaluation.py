@@ -39,9 +39,9 @@ def evaluate(
     Parameters
     ----------
     estimators : {name: estimator}, or a list
-        Ours, your own or scikit-learn's. A bare estimator of scikit-learn, imbalanced-learn, XGBoost,
-        LightGBM or CatBoost gets one-hot states and standardised numbers. Any other gets the
-        columns as they are.
+        Ours, your own or scikit-learn's. A bare estimator of scikit-learn, imbalanced-learn,
+        XGBoost, LightGBM or CatBoost gets one-hot states and standardised numbers. Any other
+        gets the columns as they are.
     y, groups, time, sample_weight, counts : a column of `X`, or a value for each row
         A named column is no feature. Rows of a group stay on one side. A weighted row is one
         observation, and stays whole. The observations that `counts` stand for are dealt out singly.

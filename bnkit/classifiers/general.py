@@ -53,12 +53,12 @@ class BayesianNetworkClassifier(Predicting):
     Parameters
     ----------
     topology : graph or function
-        A graph, or a function from `Statistics` to one. A `DAG`, a network or a list of arcs is the
-        whole graph. In {child: parents}, the class is a parent of every attribute besides. A list
-        of graphs or `WeightedGraphs` makes a mixture, and `Multinet` a graph for each class.
+        A graph, or a function from `ClassStatistics` to one. A `DAG`, a network or a list of arcs
+        is the whole graph. In {child: parents}, the class is a parent of every attribute besides. A
+        list of graphs or `WeightedGraphs` makes a mixture, and `Multinet` a graph for each class.
     weights : None, "learned", "ratio", "odds", {attribute: exponent} or function
         Exponents on the factors. "ratio" and "odds" are reconstructions of a published scheme. A
-        function goes from `Statistics` to {attribute: exponent}.
+        function goes from `ClassStatistics` to {attribute: exponent}.
     hidden : {name: its states, or their number}
         Variables that have no column, for the topology to use. EM learns their tables.
     densities : "gaussian", "kernel" or {column: either}

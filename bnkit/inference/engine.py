@@ -256,7 +256,7 @@ Engine = NetworkEngine | MixtureEngine
 
 
 def _blend(logs: Floats, posteriors: Floats) -> tuple[Floats, Floats]:
-    """From (members, rows) weighted logs and (members, rows, cells) posteriors, those of the mixture."""
+    """From weighted (members, rows) logs and (members, rows, cells) posteriors, the mixture's."""
     total = np.logaddexp.reduce(logs, axis=0)
     with np.errstate(invalid="ignore"):
         shares = np.exp(logs - total)[..., None]

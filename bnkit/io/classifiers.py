@@ -44,7 +44,7 @@ def classifier_graph(model: Predicting) -> Graph:
     kind = next(kind for kind in KINDS.values() if isinstance(model, kind))
     defaults = inspect.signature(kind).parameters
     settings = dict(vars(model))
-    if callable(settings["weights"]):  # a function is not saved, but its answer is
+    if callable(settings.get("weights")):  # a function is not saved, but its answer is
         (term, *_), names = predictor.without_answering().terms, predictor.network.variables
         settings["weights"] = dict(zip(names, term.factor_exponents.tolist()))
     parameters = {

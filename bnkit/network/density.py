@@ -44,7 +44,8 @@ class Density:
             terms = log_shares[own] - distances**2 / 2
             top = terms.max(axis=-1, keepdims=True)
             logs[rows] = (top + np.log(np.exp(terms - top).sum(axis=-1, keepdims=True)))[..., 0]
-        return logs - np.log(deviations[configurations, 0] * np.sqrt(2 * np.pi))
+        logs -= np.log(deviations[configurations, 0] * np.sqrt(2 * np.pi))
+        return logs
 
     @cached_property
     def _kernels(self) -> tuple[Floats, Floats, Floats]:

@@ -88,10 +88,13 @@ class Term:
             rows = np.flatnonzero(~np.isnan(numbers) & (codes[parents].min(axis=0, initial=0) < 0))
             if not len(rows):
                 continue
-            cells = np.arange(*plan.layout.offsets[at : at + 2], bins) + plan.layout.cells
+            start, end = plan.layout.offsets[at : at + 2] + plan.layout.cells  # the powered table
+            cells = np.arange(start, end, bins)
             every = np.tile(np.arange(len(cells)), (len(rows), 1))
             logs = self._log_density(at, numbers[rows], codes[at, rows], every)
-            states = np.indices(plan.layout.sizes[list(family[:-1])]).reshape(-1, len(cells))
+            states = np.indices([plan.layout.sizes[member] for member in family[:-1]]).reshape(
+                -1, len(cells)
+            )
             for member, own in zip(family, states):
                 known = codes[member, rows, None]
                 logs[(known >= 0) & (known != own) & (member != 0)] = -np.inf

@@ -117,7 +117,8 @@ def test_a_users_topology_gets_em_weights_and_saving(tmp_path):
         ({"y": ["x1"]}, "cycle"),
         ({"x0": ["wind"]}, "no variable 'wind'"),
         ({"wind": []}, "no variable 'wind'"),
-        ([("x0", "x1")], "returns {child: parents}"),
+        ([("x0", "x1")], "needs the class"),
+        ("x0", "returns {child: parents}"),
     ],
 )
 def test_a_bad_topology_is_named(answer, message):

@@ -97,7 +97,7 @@ def parents_in(graph: Any, statistics: Statistics) -> dict[str, list[str]]:
             )
     else:
         raise BnkitTypeError(
-            f"A topology is or returns a DAG, {{child: parents}} or a list of them, not {graph!r}."
+            f"A topology is or returns {{child: parents}}, a DAG or a list of them, not {graph!r}."
         )
     for name in named:
         statistics.position(name)  # refuses an unknown name, even with no arcs

@@ -14,7 +14,19 @@ from bnkit.network.network import BayesianNetwork
 
 
 class ClassStatistics(Statistics):
-    """Statistics whose variable 0 is the class. The `hidden` variables are no attributes."""
+    """What a classifier gives its topology: `Statistics`, held-out losses, and each class's rows.
+
+    The class is the first of its `variables`, and the `hidden` ones are no `attributes`.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> def better(statistics):
+    ...     return min([{}, {"speed_limit": ["road_type"]}], key=statistics.held_out_loss)
+    >>> model = bnkit.BayesianNetworkClassifier(better)
+    >>> model.fit(bnkit.demo_table(500), "collision_severity").network_.parents("road_type")
+    ['collision_severity']
+    """
 
     def __init__(
         self,
