@@ -17,18 +17,16 @@ MEASUREMENTS = ["brake_test"]  # Ireland publishes one verdict, and not the read
 HIDDEN = 0.2
 
 
-def study(inspections: pd.DataFrame, dates: pd.Series | None, out: Path) -> None:
+def study(vehicles: pd.DataFrame, fails: pd.Series, dates: pd.Series | None, out: Path) -> None:
     print("1. A vehicle is poor if any one of its measurements fails")
-    fails = (inspections[MEASUREMENTS] == "fail").any(axis=1)
-    vehicles = inspections[ATTRIBUTES]
     brakes = fails.map({True: "poor", False: "good"}).rename("brakes")
-    print(f"{fails.sum():,} of {len(fails):,} are poor. This table has just one verdict a vehicle.")
+    print(f"{fails.sum():,} of {len(fails):,} are poor.")
 
     print("\n2. Keep the attributes whose association with the class exceeds 0.1")
     screen = bnkit.Screen(min_association=0.1).fit(vehicles, brakes)
     for name, strength in screen.associations_.items():
         print(f"{name}: {strength:.3f}, {'kept' if name in screen.kept_ else 'dropped'}")
-    print("The steps below use all three, and step 6 tries the screened ones too.")
+    print("The steps below use them all, and step 6 tries the screened ones too.")
 
     print("\n3. TAN: the spanning tree of greatest conditional mutual information")
     tan = bnkit.TAN().fit(vehicles, brakes)
@@ -71,7 +69,12 @@ def arcs(model: bnkit.TAN) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", nargs="?", help="Irish NCT brake tests, a row for each")
+    parser.add_argument(
+        "table", nargs="?", help="inspections, a row for each; by default simulated"
+    )
+    parser.add_argument("--attributes", nargs="+", default=ATTRIBUTES, metavar="COLUMN")
+    parser.add_argument("--measurements", nargs="+", default=MEASUREMENTS, metavar="COLUMN")
+    parser.add_argument("--fail", nargs="+", default=["fail"], help="what marks a failed one")
     parser.add_argument("--time", metavar="COLUMN", help="the table's dates, if it has any")
     parser.add_argument("--out", type=Path, default="brake_tan", help="folder for pictures")
     args = parser.parse_args()
@@ -80,10 +83,16 @@ def main() -> None:
     else:
         print(f"These rows are simulated from {NETWORK.name}. They are no real inspections.\n")
         inspections = bnkit.load(NETWORK).sample(20_000, seed=0)
-    if args.time and args.time not in inspections:
-        parser.error(f"the table has no column {args.time}")
+    for name in filter(None, [*args.attributes, *args.measurements, args.time]):
+        if name not in inspections:
+            parser.error(f"the table has no column {name}; name its columns with the options above")
+    inspections = inspections.dropna(subset=args.measurements, how="all")
+    fails = inspections[args.measurements].astype(str).isin(args.fail).any(axis=1)
+    if fails.nunique() < 2:
+        parser.error(f"no vehicle, or every one, has {args.fail}; name the right value with --fail")
     args.out.mkdir(parents=True, exist_ok=True)
-    study(inspections, inspections[args.time] if args.time else None, args.out)
+    dates = inspections[args.time] if args.time else None
+    study(inspections[args.attributes], fails, dates, args.out)
     print(f"\nThe pictures are in {args.out}.")
 
 

@@ -25,6 +25,16 @@ def prepared(records: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def own_table(
+    records: pd.DataFrame, target: str, injury: list[str], factors: list[str]
+) -> pd.DataFrame:
+    """Any table's factors, with these classes of its target as injury."""
+    records = bnkit.apply_study(records, {"recode": {target: {"injury": injury}}})
+    records = records.dropna(subset=target)
+    outcome = (records[target] == "injury").map({True: "injury", False: "none"})
+    return records[factors].assign(outcome=outcome)
+
+
 def study(crashes: pd.DataFrame, out: Path) -> None:
     print("1. P(injury | one value), for every value of 30 crashes or more: the highest")
     factors = bnkit.single_factors(crashes, "outcome")
@@ -61,7 +71,10 @@ def study(crashes: pd.DataFrame, out: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", nargs="?", help="South Australia's crashes")
+    parser.add_argument("table", nargs="?", help="South Australia's crashes, or your own")
+    parser.add_argument("--target", metavar="COLUMN", help="your table's severity")
+    parser.add_argument("--injury", nargs="+", metavar="CLASS", help="its classes that count")
+    parser.add_argument("--factors", nargs="+", metavar="COLUMN", help="the columns to study")
     parser.add_argument("--out", type=Path, default="injury_weights", help="folder for pictures")
     args = parser.parse_args()
     if args.table:
@@ -69,8 +82,13 @@ def main() -> None:
     else:
         print(f"These rows are simulated from {NETWORK.name}. They are no real crashes.\n")
         records = bnkit.load(NETWORK).sample(16_000, seed=0)
+    own = args.target, args.injury, args.factors
+    if not (all(own) if any(own) else {"severity", *FACTORS} <= set(records)):
+        parser.error("for a table of your own, give --target, --injury and --factors")
+    for name in set(args.factors or ()) - set(records):
+        parser.error(f"the table has no column {name}")
     args.out.mkdir(parents=True, exist_ok=True)
-    study(prepared(records), args.out)
+    study(own_table(records, *own) if args.target else prepared(records), args.out)
     print(f"\nThe pictures and the misclassified rows are in {args.out}.")
 
 

@@ -54,16 +54,35 @@ def test_the_rules_study_runs_on_west_yorkshire(run, data):
     ]
     printed = run("motorway_rules", *files, "--out", "a/b")
     assert "simulated" not in printed
-    assert "2,518 needed; there are 4,060 crashes and 7,355 vehicles" in printed
+    assert "2,518 needed; there are 4,060 crashes and 7,355 rows" in printed
     assert "speed_limit: 20 to 40, 50 to 70" in printed
     assert "items-serious.svg" in written("a/b")
-    assert "441 vehicles" in run("motorway_rules", *files, "--motorway")
+    assert "441 rows" in run("motorway_rules", *files, "--motorway")
 
 
-def test_the_rules_study_asks_for_both_files(run, capsys):
+def test_the_rules_study_runs_on_a_collisions_file_alone(run, data):
+    printed = run("motorway_rules", data / "crashes/stats19_2024_west_yorkshire_collisions.csv.gz")
+    assert steps(printed) == [1, 2, 3, 4, 5, 6, 7]
+    assert "4,060 crashes and 4,060 rows" in printed
+
+
+@pytest.mark.parametrize(
+    ("example", "options", "count"),
+    [
+        ("motorway_rules", "--target how --factors light limit --factors wet", 7),
+        ("injury_weights", "--target how --injury bad/worse --factors light limit wet", 5),
+        ("brake_tan", "--measurements how --fail bad/worse --attributes light limit wet", 6),
+    ],
+)
+def test_a_study_runs_on_a_table_of_ones_own_when_told_its_columns(run, example, options, count):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"light": rng.choice(["day", "dark"], 2000)})
+    table["limit"], table["wet"] = rng.choice([30, 50, 80, 100], 2000), rng.random(2000) < 0.3
+    is_bad = rng.random(2000) < np.where(table["light"] == "dark", 0.5, 0.1)
+    table.assign(how=np.where(is_bad, "bad/worse", "fine")).to_csv("own.csv", index=False)
+    assert steps(run(example, "own.csv", *options.split())) == list(range(1, count + 1))
     with pytest.raises(SystemExit):
-        run("motorway_rules", "collisions.csv")
-    assert "give both" in capsys.readouterr().err
+        run(example, "own.csv", *options.split(), "lihgt")
 
 
 def test_the_weights_study_runs_on_simulated_rows(run):

@@ -51,7 +51,7 @@ def effect(
     cause, outcome : str
         Columns. The outcome defaults to the study's target.
     adjust : columns, optional
-        Those to hold equal. By default, up to 8 that go most with the outcome.
+        Those to hold equal. By default, up to 8 that go most with both the outcome and the cause.
     graph : DAG, network or list of arcs, optional
         Hold equal a set of columns that blocks its back-door paths.
     groups : a column, or a value for each row
@@ -140,26 +140,31 @@ def leading_effects(
 
 
 def adjusters(rows: Coded, causes: Ints, candidates: Iterable[str], cause: str) -> list[str]:
-    """The columns that tell most of the outcome, by AIC, less any that restate the cause."""
-    gains = {}
-    for name in candidates:
-        nats, parameters = _information(rows.codes[name] + 1, rows.classes, rows.weights)
-        gains[name] = nats - parameters
+    """The columns that go most with both the outcome and the cause, less any that restate the
+    cause or each other."""
+    columns = {name: rows.codes[name] + 1 for name in candidates}
+
+    def gain(column: Ints, other: Ints) -> float:  # by AIC
+        nats, parameters = _information(column, other, rows.weights)
+        return max(nats - parameters, 0)
+
+    def explains(column: Ints, other: Ints) -> bool:
+        entropy = _information(other, other, rows.weights)[0]
+        return _information(column, other, rows.weights)[0] > _RESTATES * entropy
+
+    ranks = {n: gain(own, rows.classes) * (1 + gain(own, causes)) for n, own in columns.items()}
     chosen: list[str] = []
-    for name in sorted(filter(lambda name: gains[name] > 0, gains), key=lambda name: -gains[name]):
-        column = rows.codes[name] + 1
-        others = [causes, rows.codes[cause] + 1]
-        if not any(_explains(column, own, rows.weights) for own in others) and not any(
-            _explains(rows.codes[earlier] + 1, column, rows.weights, 0.9) for earlier in chosen
+    for name in sorted(filter(ranks.__getitem__, ranks), key=lambda name: -ranks[name]):
+        if len(chosen) < _MOST_ADJUSTERS and not (
+            any(explains(columns[name], own) for own in (causes, rows.codes[cause] + 1))
+            or any(
+                explains(columns[earlier], columns[name])
+                and explains(columns[name], columns[earlier])
+                for earlier in chosen
+            )
         ):
             chosen.append(name)
-        if len(chosen) == _MOST_ADJUSTERS:
-            break
     return chosen
-
-
-def _explains(column: Ints, other: Ints, weights: Floats, share: float = _RESTATES) -> bool:
-    return _information(column, other, weights)[0] > share * _information(other, other, weights)[0]
 
 
 def _information(first: Ints, second: Ints, weights: Floats) -> tuple[float, int]:

@@ -165,7 +165,7 @@ def analyze(
     Examples
     --------
     >>> import bnkit
-    >>> study = bnkit.analyze(bnkit.demo_table(3000), "collision_severity")  # simulated
+    >>> study = bnkit.analyze(bnkit.demo_table(5000), "collision_severity")  # simulated
     >>> study.evaluation.beats_baseline
     True
     """

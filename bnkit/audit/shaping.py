@@ -77,12 +77,16 @@ def left_out(source: Source, plan: Plan) -> list[str]:
     """The columns to drop. One that was set aside may since have been given a part."""
     roles = [plan.target, plan.group, plan.weight, plan.counts, *plan.keep]
     needed = {source.column(name) for name in roles if name is not None}
-    aside = [name for name in plan.set_aside if name in source.names and name not in needed]
+    aside = [name for name in map(source.column, plan.set_aside) if name not in needed]
     return list(dict.fromkeys([*map(source.column, plan.drop), *aside]))
 
 
 def shaped(source: Source, plan: Plan) -> Source:
     """Filters name states as they were, or as `recode` names them."""
+    for name in [*plan.where, *plan.bins, *plan.set_aside]:
+        if name in vars(plan) and name not in source.names:
+            raise BnkitError(f"In a study, the line of {name} goes above the first [heading].")
+        source.column(name)
     if not (plan.where or plan.recode or plan.bins or plan.at_least is not None):
         return source
     whole = replace(source, weight_column=None).select()

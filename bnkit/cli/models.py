@@ -82,6 +82,9 @@ def query(
         list[str] | None,
         Option(metavar="NAME=STATE", help="Intervene, taking the arcs as causes. Repeatable."),
     ] = None,
+    data: Annotated[
+        Path | None, Option(metavar="FILE", help="Also count this table's rows that match.")
+    ] = None,
     encoding: Encoding = None,
 ) -> None:
     """Print a variable's posterior given some evidence, from the unweighted network."""
@@ -92,10 +95,19 @@ def query(
         if len(network.members) > 1:
             raise BnkitError(f"{model} holds a mixture of networks, whose arcs are no causes.")
         network = network.members[0].do(_findings(do, network.schema))
-    posterior = network.query(variable, _findings(evidence or [], network.schema))
+    known = _findings(evidence or [], network.schema)
+    posterior = network.query(variable, known)
+    tallies = [""] * len(posterior)
+    if data is not None:
+        from bnkit.analysis.scenarios import matching_counts
+
+        if do:
+            raise BnkitError("--data counts what was seen, so it does not go with --do.")
+        (counts,) = matching_counts(network, variable, [known], data)
+        tallies = [f"  {count:,.0f} of {counts.sum():,.0f} matching rows" for count in counts]
     width = max(len(str(state)) for state in posterior.index)
-    for state, probability in posterior.items():
-        terminal.show(f"{state!s:<{width}}  {probability:.6f}")
+    for (state, probability), tally in zip(posterior.items(), tallies):
+        terminal.show(f"{state!s:<{width}}  {probability:.6f}{tally}")
 
 
 def draw(

@@ -21,7 +21,7 @@ _KEYS = {
     "seed": ("For the folds.", ""),
     "keep": ("Columns to use although they would be set aside.", ""),
     "drop": ("Columns to leave out.", ""),
-    "adjust": ("Columns to hold equal. If unset, those that go most with the target.", '["age"]'),
+    "adjust": ("Columns to hold equal. If unset, they are chosen for each factor.", '["age"]'),
 }
 _TABLES = {
     "read": ("Options for reading the file.", ["missing = [-1]"]),
@@ -47,7 +47,8 @@ def study_toml(plan: Plan) -> str:
         lines += ["", f"# {meaning}", _entry(key, value) if is_set else f"# {key} = {example}"]
     for key, (meaning, examples) in _TABLES.items():
         entries = [_entry(name, value) for name, value in getattr(plan, key).items()]
-        lines += ["", f"# {meaning}", f"[{key}]", *(entries or (f"# {own}" for own in examples))]
+        table = [f"[{key}]", *(entries or examples)]
+        lines += ["", f"# {meaning}", *(table if entries else (f"# {own}" for own in table))]
     return "\n".join(lines) + "\n"
 
 
