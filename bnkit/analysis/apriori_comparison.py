@@ -19,6 +19,7 @@ def compare_apriori(
     frame = as_frame(table).rename(columns=str)
     target = Source.of(frame).column(target)
     frame = frame[frame[target].notna()]
+    options.setdefault("group", False)  # groups bear on tests alone, which are not compared
     options["categorical"] = [target, *options.get("categorical", ())]
     if options.get("columns") is not None:
         options["columns"] = [target, *options["columns"]]

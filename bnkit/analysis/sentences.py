@@ -69,8 +69,8 @@ def breaks(study: Study) -> list[str]:
     steps = [] if study.change is None else study.change.breaks.to_dict("records")
     return [
         f"{study.class_name(label)} {'rose' if step['after'] > step['before'] else 'fell'} from "
-        f"{percent(step['before'])} in {step['earlier']} to {percent(step['after'])} in "
-        f"{step['later']}."
+        f"{percent(step['before'])} ({step['earlier']}) to {percent(step['after'])} "
+        f"({step['later']})."
         for label in study.class_counts.index[: 1 if len(study.class_counts) == 2 else None]
         for step in steps
         if step["class"] == label

@@ -65,6 +65,6 @@ def test_waltham_forests_rise_is_found_and_none_once_its_years_are_shuffled(data
     table = bnkit.read_stats19(data / "crashes/waltham_forest_2014_2018/collisions.csv.gz")
     table = table[["collision_severity", "date", "light_conditions", "number_of_vehicles"]]
     study = bnkit.analyze(table, "collision_severity")
-    assert breaks(study)[0] == "Serious rose from 7.5% in 2014 to 2016 to 12.3% in 2017 to 2018."
+    assert breaks(study)[0] == "Serious rose from 7.5% (2014 to 2016) to 12.3% (2017 to 2018)."
     shuffled = table.assign(date=np.random.default_rng(0).permutation(table["date"]))
     assert breaks(bnkit.analyze(shuffled, "collision_severity")) == []
