@@ -88,7 +88,7 @@ class AutoClassifier(Preset):
             judged = with_runs_as_folds(judged)
             held_out = "by runs, since neighbouring rows are related"
         smoothings = [self._smoothing(term.is_auxiliary) for term in plain.terms]
-        return stacked(plain, smoothings, HeldOut(judged, earlier)), held_out
+        return stacked(plain, smoothings, HeldOut(judged, earlier), follows_signal=True), held_out
 
     def _smoothing(self, is_auxiliary: bool) -> Smoothing:
         return Smoothing(self.alpha, "uniform" if is_auxiliary else "backoff")

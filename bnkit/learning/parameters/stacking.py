@@ -1,7 +1,7 @@
 """Learned exponents: one for each factor, fitted to rows that the factor has not seen."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from bnkit.network.term import Term, class_shares
 _SPREAD_AT_500_ROWS, _MOST_SPREAD = 0.3, 0.5
 _NETWORK_SPREAD = 0.15  # for a shift of all the exponents of one network
 _OFFSET_SPREAD = 3.0
+_USUAL_SIGNAL = 2.0  # explained log loss for each nat unexplained, at which those spreads hold
+_SCALES = 0.02, 3.0  # the least keeps the prior invertible; the most is for separable classes
 _BLOCK_CELLS = 2**16  # features that stay in the second-level cache
 _THINNING, _FEW_ROWS = 8, 1500
 FREE_ATTRIBUTES = 200
@@ -32,12 +34,13 @@ def stacked(
     smoothings: Sequence[Smoothing],
     held_out: HeldOut,
     grids: Mapping[int, Grid] | None = None,
+    follows_signal: bool = False,
 ) -> Predictor:
     """The weighted product of the terms' networks that best predicts held-out rows.
 
     A factor that several terms share has one exponent, which the first of them carries. One that
     does not hold the class stays as it is. The rows have the variables of the densities' `grids`
-    after the predictor's inputs.
+    after the predictor's inputs. If the prior `follows_signal`, a first fit sets its width.
     """
     on_grid = {at: len(plain.inputs) + number for number, at in enumerate(grids or {})}
 
@@ -58,21 +61,26 @@ def stacked(
     features = Features(*held_out.factors(list(slots)), np.array(list(slots.values())))
     skew = _skew(rows, plain.terms[0].network)
     offsets = _logs(class_shares(plain.terms[0].network)) + skew
-    centre, precision = _prior(
-        [[slots[f] for f in own.values()] for own in by_term], offsets, rows.weight
-    )
+    members = [[slots[factor] for factor in own.values()] for own in by_term]
+    centre, precision = _prior(members, offsets, rows.weight)
     floor = np.repeat([0, -np.inf], [len(centre) - len(offsets), len(offsets)])
 
-    def optimum(start: Floats, every: int) -> Floats:
-        def loss(theta: Floats) -> Derivatives:
-            return rows.sum(partial(_derivatives, features, theta, every))
+    @lru_cache(1)  # the second fit starts where the first was judged
+    def derivatives(theta: bytes, every: int) -> Derivatives:
+        return rows.sum(partial(_derivatives, features, np.frombuffer(theta).copy(), every))
 
-        return minimise(loss, start, centre, precision, floor)
+    def optimum(start: Floats, every: int, precision: Floats) -> Floats:
+        return minimise(
+            lambda theta: derivatives(theta.tobytes(), every), start, centre, precision, floor
+        )
 
     theta = np.where(floor == 0, 0, centre)  # the class prior alone, where no row is far wrong
     if rows.length > _THINNING * _FEW_ROWS:  # a share of the rows gets near, at a share of the cost
-        theta = optimum(theta, _THINNING)
-    theta = optimum(theta, 1)
+        theta = optimum(theta, _THINNING, precision)
+    theta = optimum(theta, 1, precision)
+    if follows_signal:
+        scale = _signal_scale(rows, derivatives(theta.tobytes(), 1)[0])
+        theta = optimum(theta, 1, _prior(members, offsets, rows.weight, scale)[1])
     unclaimed = {factor: theta[slot] for factor, slot in slots.items()}
     terms = []
     for term, own in zip(plain.terms, by_term):
@@ -80,6 +88,17 @@ def stacked(
         exponents[list(own)] = [unclaimed.pop(factor, 0.0) for factor in own.values()]
         terms.append(term.powered(exponents))
     return Predictor(tuple(terms), theta[-len(offsets) :] - skew)
+
+
+def _signal_scale(rows: Dataset, loss: float) -> float:
+    """How far the exponents may stray, as a multiple of the usual.
+
+    Where little of the class is explained, hundreds of free exponents would fit more noise than
+    there is signal. So their variance follows the ratio of explained to unexplained log loss.
+    """
+    counts = rows.count(TableLayout.of([(0,)], rows.sizes))
+    explained = -counts @ _logs(counts / (counts.sum() or 1)) - loss
+    return float(np.clip(np.sqrt(max(explained, 0) / max(loss, 1e-9) / _USUAL_SIGNAL), *_SCALES))
 
 
 def _skew(rows: Dataset, network: BayesianNetwork) -> Floats:
@@ -121,7 +140,9 @@ def _slots(plain: Predictor, by_term: list[dict[int, Factor]]) -> dict[Factor, i
     return slots
 
 
-def _prior(by_term: list[list[int]], offsets: Floats, rows: float) -> tuple[Floats, Floats]:
+def _prior(
+    by_term: list[list[int]], offsets: Floats, rows: float, scale: float = 1.0
+) -> tuple[Floats, Floats]:
     """The centre and precision for the exponents and then the class offsets. The centre is the
     geometric mean of the networks."""
     count = max(slot for slots in by_term for slot in slots) + 1
@@ -129,7 +150,8 @@ def _prior(by_term: list[list[int]], offsets: Floats, rows: float) -> tuple[Floa
     for term, slots in enumerate(by_term):
         membership[slots, term] = 1
     centre = np.append(membership[:count].mean(axis=1), offsets)
-    spread = min(_SPREAD_AT_500_ROWS * np.sqrt((rows or 1) / 500 / len(by_term)), _MOST_SPREAD)
+    spread = scale * _SPREAD_AT_500_ROWS * np.sqrt((rows or 1) / 500 / len(by_term))
+    spread = min(spread, _MOST_SPREAD * max(scale, 1))
     spreads = np.repeat([spread, _OFFSET_SPREAD], [count, len(offsets)])
     return centre, np.linalg.inv(
         np.diag(spreads**2) + _NETWORK_SPREAD**2 * membership @ membership.T
