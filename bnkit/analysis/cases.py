@@ -117,9 +117,13 @@ class Coded:
             rows=self.rows[rows],
         )
 
+    def total(self, values: Any) -> float:
+        """Weighted. A dot product would start BLAS's threads, which cost more than the sum."""
+        return float((self.weights * values).sum())
+
     def variance(self, influence: Floats) -> float:
         """Of the weighted sum of each row's influence, whose mean is 0: the sandwich estimate."""
         if self.groups is None:
-            return float(self.weights @ influence**2)
+            return self.total(influence**2)
         sums = np.bincount(self.groups, self.weights * influence)
-        return float(sums @ sums)
+        return float(np.square(sums).sum())

@@ -107,14 +107,21 @@ def effect(
 
 
 def leading_effects(
-    rows: Coded, factors: pd.DataFrame, label: Any, adjust: Sequence[str] | None, seed: int
+    rows: Coded,
+    factors: pd.DataFrame,
+    labels: Iterable[Any],
+    adjust: Sequence[str] | None,
+    seed: int,
 ) -> pd.DataFrame:
     """The strongest significant value of each leading column, against that column's other values.
 
-    `factors` is the table of `single_factors`.
+    `factors` is the table of `single_factors`. The class is the first of `labels` that has any.
     """
-    own = factors[(factors["class"] == label) & (factors["p_adjusted"] <= 0.05)]
-    own = own[own["lift"] > 1].sort_values("strength", ascending=False, kind="stable")
+    raised = factors[(factors["lift"] > 1) & (factors["p_adjusted"] <= 0.05)]
+    label = next((own for own in labels if (raised["class"] == own).any()), None)
+    if label is None:
+        return pd.DataFrame()
+    own = raised[raised["class"] == label].sort_values("strength", ascending=False, kind="stable")
     records, outcome = [], rows.target.code(label)
     for name, value in own.drop_duplicates("factor")[["factor", "value"]].head(LEADING).to_numpy():
         known = rows.take(rows.codes[name] >= 0)
@@ -222,7 +229,7 @@ def _risks(
     reach = [standardiser.share(own) for own in standardiser.occurs.T]
     for state, occurs in enumerate(standardiser.occurs.T):
         for label in range(len(rows.target.states)):
-            cases = rows.weights @ ((causes == state) & (rows.classes == label))
+            cases = rows.total((causes == state) & (rows.classes == label))
             risk = standardiser.risk(state, label, occurs & (reach[state] >= _NEARLY_ALL))
             low, high = standardiser.interval(risk)
             records.append(

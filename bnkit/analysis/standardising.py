@@ -85,7 +85,7 @@ class Standardiser:
         return cls(dealt, causes[order], chances, np.concatenate(outcomes), occurs)
 
     def share(self, among: Flags) -> float:
-        return float(self.rows.weights @ among / self.rows.weights.sum())
+        return self.rows.total(among) / self.rows.total(1)
 
     def risk(self, state: int, label: int, among: Flags) -> Risk:
         """P(class) if all these rows had the state."""
@@ -93,11 +93,11 @@ class Standardiser:
         if not has_state.any():
             return Risk(np.nan, weights * np.nan, 0, np.nan)
         inverse = has_state / np.where(has_state, self.propensities[:, state], 1)
-        inverse *= weights.sum() / (weights @ inverse)  # Hájek's scaling
+        inverse *= weights.sum() / self.rows.total(inverse)  # Hájek's scaling
         is_case, expected = self.rows.classes == label, self.outcomes[:, state, label]
-        cases = float(weights @ (is_case & has_state))
+        cases = self.rows.total(is_case & has_state)
         scores = expected + inverse * (is_case - expected)
-        value = float(weights @ scores / weights.sum())
+        value = self.rows.total(among * scores) / self.rows.total(among)
         influence = among * (scores - value) / weights.sum()
         rows = weights.sum() ** 2 / self.rows.variance(inverse)
         return Risk(min(max(value, 0), 1) * (cases > 0), influence, cases, rows)
@@ -149,7 +149,12 @@ class _Model:
             self._classifier = model(
                 alpha=0.5 if is_table else 1, categorical=list(features.columns)
             )
-            self._classifier.fit(features, labels, rows.weights, rows.groups)
+            if rows.groups is None:  # equal rows as one, with their count
+                firsts, kinds = _distinct(features.assign(label=pd.Categorical(labels)))
+                amounts = np.bincount(kinds, rows.weights)
+                self._classifier.fit(features.iloc[firsts], labels[firsts], amounts)
+            else:
+                self._classifier.fit(features, labels, rows.weights, rows.groups)
 
     def __call__(self, features: pd.DataFrame) -> Floats:
         probabilities = np.tile(self._prior, (len(features), 1))
@@ -167,6 +172,12 @@ def _strata(columns: Sequence[Ints], length: int) -> Ints:
     for column in columns:
         strata = pd.factorize(strata * (column.max() + 1) + column)[0].astype(np.int64)
     return strata
+
+
+def _distinct(table: pd.DataFrame) -> tuple[Ints, Ints]:
+    """The first row of each kind, and each row's kind."""
+    kinds = _strata([np.asarray(own.cat.codes, np.int64) for _, own in table.items()], len(table))
+    return np.unique(kinds, return_index=True)[1], kinds
 
 
 def _frame(columns: Sequence[Ints]) -> pd.DataFrame:

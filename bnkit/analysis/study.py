@@ -66,13 +66,13 @@ class Study:
     notes: list[str]
     are_counts: bool  # whether `audit.weight` holds counts, and not weights
     plan: Plan  # every choice, as study.toml holds it
-    effects: pd.DataFrame  # the leading factors of the `focus` class, crude and adjusted
+    effects: pd.DataFrame  # the leading factors of one class, crude and adjusted
     change: Change | None  # over time, if the table has a date or a year
 
     @property
     def focus(self) -> Any:
         """The rarest class that has enough rows to learn from."""
-        return _focus(self.mined)
+        return _focus_first(self.mined)[0]
 
     @property
     def class_counts(self) -> "pd.Series[float]":
@@ -228,14 +228,14 @@ def analyze(
         notes,
         rows.are_counts and checked.weight is not None,
         made,
-        leading_effects(coded, factors, _focus(mined), adjust, plan.seed),
+        leading_effects(coded, factors, _focus_first(mined), adjust, plan.seed),
         Change.of(coded, periods, factors, rules) if periods and has_change else None,
     )
 
 
-def _focus(mined: RuleSet) -> Any:
+def _focus_first(mined: RuleSet) -> list[Any]:
     counts = mined.thresholds["rows"].sort_values(kind="stable")
-    return [*counts.index[counts >= _ENOUGH_ROWS], *counts.index[counts > 0]][0]
+    return [*counts.index[counts >= _ENOUGH_ROWS], *counts.index[counts > 0]]
 
 
 def _models(checked: Audit) -> dict[str, BayesianNetworkClassifier]:

@@ -25,7 +25,7 @@ from bnkit.data.variable import BLANK, Variable
 from bnkit.datasets import stats19_codes
 from bnkit.errors import BnkitError
 from bnkit.kernels.compiler import Flags
-from bnkit.labels import Label, Lookup, listing, natural_order, one_or_many, plain
+from bnkit.labels import Label, Lookup, listing, one_or_many, plain
 
 _BOUNDS = {"min": operator.ge, "max": operator.le}
 
@@ -125,8 +125,7 @@ def class_order(source: Source, plan: Plan) -> list[Label]:
     if plan.at_least is not None:
         return plan.order
     name = source.column(plan.require_target())
-    selection = replace(source, weight_column=None).select([name])
-    return States.of(selection, name).ordered(plan.order or _declared_order(source, name))
+    return States.of(source, name).ordered(plan.order or _declared_order(source, name))
 
 
 def _declared_order(source: Source, name: str) -> list[Label]:
@@ -157,7 +156,7 @@ class States:
         )
         names: dict[Label, Label | None] = dict(zip(variable.states, variable.states))
         current, book = stats19_codes.current_name(name), variable.reader
-        columns = (source.file or source).names
+        columns = source.names
         if (
             current in stats19_codes.code_book()
             and stats19_codes.roles(columns)
@@ -225,8 +224,7 @@ class States:
 
     def ordered(self, typed: Sequence[Label]) -> list[Label]:
         if not typed:
-            are_numbers = not any(isinstance(state, str) for state in self.states)
-            return natural_order(self.states) if are_numbers else harm_order(self.states)
+            return harm_order(self.states)
         order = [self.names[state] for state in self.chosen(typed)]
         if lacking := [state for state in self.states if state not in order]:
             raise BnkitError(f"The order of {self.variable.name!r} lacks {listing(lacking)}.")

@@ -60,7 +60,7 @@ def test_a_model_remembers_its_study_and_scores_raw_rows(way):
     table.to_csv("t.csv", index=False)
     Path("s.toml").write_text(
         'target = "harm"\ndrop = ["when"]\n[where]\nroad = { not = ["b"] }\n'
-        '[recode.light]\nDark = [3, 4]\n'
+        "[recode.light]\nDark = [3, 4]\n"
         '[recode.harm]\nKSI = ["Fatal", "Serious"]\n[bins]\nage = [17, 65]\n'
     )
     if way == "command":
