@@ -5,12 +5,14 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from bnkit.drawing import palette
-from bnkit.drawing.lettering import percent, printable, width_of, wrapped
+from bnkit.drawing.lettering import percent, printable, width_of
 from bnkit.drawing.markup import SMALL, cell, strip, table, text
 from bnkit.drawing.sheet import Sheet, box_swatch
+from bnkit.drawing.state_labels import short_labels
 from bnkit.labels import Label
 
-_MOST_BARS = 10
+_MOST_BARS, _LIKELIEST = 20, 7  # past the first, only so many states get a bar
+_MOST_IN_FULL = 10  # states; more get two lines each, or one if they take turns in the rows
 _LENGTH, _SIZE, _WRAP, _NUMBER = 60, 11, 170, 46  # points
 
 
@@ -33,6 +35,7 @@ class Belief(NamedTuple):
     prior: Sequence[float]
     posterior: Sequence[float]
     observed: Collection[int] = ()  # the states that evidence on this variable allows
+    baseline: str = "without"  # the legend's word for when `prior` holds
 
     def bar(self, code: int) -> Bar:
         label = printable(self.states[code])
@@ -45,28 +48,32 @@ class Belief(NamedTuple):
         """
         codes = range(len(self.states))
         if len(codes) <= max(_MOST_BARS, len(pinned) + 3):
-            return [self.bar(code) for code in codes]
+            labels = self._labels(5 if len(codes) <= _MOST_IN_FULL else 2)
+            return [self.bar(code)._replace(label=labels[code]) for code in codes]
         free = [code for code in codes if code not in pinned]
         free.sort(key=lambda code: (-round(self.posterior[code], 12), -self.prior[code]))
-        room = max(2, _MOST_BARS - 3 - len(pinned))
+        room = max(2, _LIKELIEST - len(pinned))
         # By their prior, rows stay where they are when one of them is clicked.
         shown = [*sorted(pinned), *sorted(free[:room], key=lambda code: (-self.prior[code], code))]
         share, prior = (sum(p[code] for code in free[room:]) for p in (self.posterior, self.prior))
         rest = Bar(None, f"{len(free) - room:,} others", share, prior, is_observed=False)
-        bars = [*map(self.bar, shown), rest]
-        return [bar._replace(label=wrapped(bar.label, _SIZE, _WRAP, 1)[0]) for bar in bars]
+        labels = self._labels(1)
+        return [*(self.bar(code)._replace(label=labels[code]) for code in shown), rest]
+
+    def _labels(self, lines: int) -> Sequence[str]:
+        return short_labels(self.states, _SIZE, _WRAP, lines)
 
 
 def bar_cells(sheet: Sheet, belief: Belief, bars: list[Bar], node: str) -> list[str]:
     """A cell for each bar, with the port and the SVG id of its row."""
     sheet.explain(
         cell(_gauges(0.7, 0.4, length=30)),
-        "Probability with the evidence (blue) and without (grey); + or − the change",
+        f"Probability with the evidence (blue) and {belief.baseline} (grey); + or − the change",
     )
     if belief.observed:
         sheet.explain(box_swatch(palette.OBSERVED), "Evidence: a state that is taken as known")
     # Wide enough for any state, as a live page swaps them.
-    labels = [*map(printable, belief.states), bars[-1].label]
+    labels = [*short_labels(belief.states, _SIZE, _WRAP, 1), *(bar.label for bar in bars)]
     width = math.ceil(min(_WRAP, max(width_of(label, _SIZE) for label in labels))) + 6
     return [
         cell(

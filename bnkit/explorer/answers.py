@@ -1,146 +1,174 @@
 """The answers to the page's questions. The page holds the view, so nothing here changes."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+import hashlib
+import tempfile
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Any, Self
+from pathlib import Path
+from typing import Any
 
-from bnkit.drawing import rendering
-from bnkit.drawing.arcs import strengths_in
 from bnkit.drawing.beliefs import Bar, Belief
-from bnkit.drawing.believer import Believer
-from bnkit.drawing.boxes import Box
-from bnkit.drawing.lettering import percent, printable
-from bnkit.drawing.picture import Picture
+from bnkit.drawing.lettering import bits, percent, printable
+from bnkit.drawing.rendering import title_of
 from bnkit.drawing.rules import Rule
-from bnkit.errors import BnkitError, ImpossibleEvidenceError
-from bnkit.explorer.details import strength_of, table_of
-from bnkit.explorer.rulebook import Filters, Rulebook
-from bnkit.io.graphs import graph_of
+from bnkit.errors import BnkitError
+from bnkit.explorer.details import links_of, strength_of, table_of
+from bnkit.explorer.pictures import Pictures
+from bnkit.explorer.rulebook import Rulebook
+from bnkit.explorer.sample import Matching, Sample
+from bnkit.explorer.scenarios import NEGLIGIBLE, Scenarios, most_moved, shift
+from bnkit.explorer.versions import Version
+from bnkit.explorer.view import Edit, Json, View
+from bnkit.io.graphs import distribution_of, graph_of
+from bnkit.io.saving import save
 
-Json = dict[str, Any]
-
-
-@dataclass(frozen=True)
-class View:
-    """What the reader has chosen. Variables and states go by position, as labels have types."""
-
-    findings: Mapping[int, int]
-    filters: Filters
-    draws_rules: bool
-    selected: int | None  # a variable
-    member: int  # of a mixture
-
-    @classmethod
-    def from_json(cls, view: Mapping[str, Any]) -> Self:
-        def position(value: Any) -> int:
-            if not str(value).isdecimal():
-                raise BnkitError(f"{value!r} is not a position.")
-            return int(value)
-
-        outcome, length, selected = (
-            None if view.get(key) is None else position(view[key])
-            for key in ("outcome", "length", "selected")
-        )
-        return cls(
-            {position(at): position(code) for at, code in view.get("findings", {}).items()},
-            Filters(outcome, float(view.get("lift") or 0), length),
-            bool(view.get("drawsRules")),
-            selected,
-            position(view.get("member", 0)),
-        )
-
-    @property
-    def drawn(self) -> Filters | None:
-        return self.filters if self.draws_rules else None
+FORMATS = ("json", "bif", "xdsl", "net", "xmlbif")
+_MOST_WHOLE = 12  # variables; a larger network opens on one neighbourhood
+_RANKED = 15  # places in a ranking
+_MOST_LISTED = 200  # states of one variable; the search finds the rest
 
 
 class Answers:
-    def __init__(self, thing: Any) -> None:
-        self._graph = graph_of(thing)
-        self._believer = Believer(thing)
-        self._network = self._believer.network
+    def __init__(self, thing: Any, data: Any = None, counts: Any = None) -> None:
+        self._graph, self._network = graph_of(thing), distribution_of(thing)
+        if data is None and counts is not None:
+            raise BnkitError("Counts are a column of the data, so they need the data too.")
+        self._data = None if data is None else Sample(data, self._network.schema, counts)
+        self._version = lru_cache(maxsize=32)(self._edited)
+        self._scenarios = Scenarios(self._version)
         self._rulebook = Rulebook(self._graph, self._network)
-        self._strengths = strengths_in(self._graph)
-        self._blank = lru_cache(maxsize=16)(lambda filters: self._draw(filters, {}))
-        self._blank(None)  # a network that is too large to draw is refused before it is served
+        self._pictures = Pictures(self._version, self._scenarios, self._rulebook)
+        self.model = self._model()
+        self.answer(View.from_json(self.model["opening"]))  # refuse before anything is served
 
-    def model(self) -> Json:
-        rules, target = self._rulebook.rules, self._graph.data["model"].get("target")
-        return {
-            "title": printable(rendering.title_of(self._graph)),
-            "variables": [
-                {"name": printable(v.name), "states": [*map(printable, v.states)]}
-                for v in self._network.schema
-            ],
-            "target": None if target is None else self._network.position(target),
-            "members": len(self._network.members),
-            "rules": len(rules),
-            "outcomes": [*map(printable, self._rulebook.outcomes)],
-            "longest": max((len(rule.antecedent) for rule in rules), default=0),
-        }
+    def answer(self, view: View, shown: object = None) -> Json:
+        """All that the page shows. The drawing is left out if it is the one `shown`."""
+        version, scene = self._version(view.scenario.edits), self._pictures.scene(view)
+        beliefs = self._scenarios.beliefs(view.scenario, view.pinned)
+        layout, met = self._pictures.layout(scene), self._rulebook.met(view)
+        matching = self._data.matching(view.scenario) if self._data else None
+        settings = view.scenario.settings
+        shifts = {at: shift(own) for at, own in enumerate(beliefs) if at not in settings}
+        moved = _ranked({at: own for at, own in shifts.items() if own >= NEGLIGIBLE})
 
-    def picture(self, view: View) -> Json:
-        """The drawing without evidence, and what each part of it stands for."""
-        picture = self._blank(view.drawn)
-        parts: Json = {"variables": {}, "rules": {}, "arcs": {}}
-        for id, subject in picture.subjects.items():
-            if isinstance(subject, Box):
-                if subject.belief is not None:
-                    parts["variables"][id] = self._network.position(subject.name)
-            elif isinstance(subject, Rule):
-                parts["rules"][id] = self._rulebook.findings_of(subject)
-            elif isinstance(subject, tuple):
-                parts["arcs"][id] = strength_of(subject, self._strengths)
-        return {"svg": picture.svg(), **parts}
+        def states(at: int | None) -> list[Json] | None:
+            return None if at is None else _bars(at, _listed(beliefs[at]), matching)
 
-    def beliefs(self, view: View) -> Json:
-        try:
-            beliefs = self._given(view.findings)
-        except ImpossibleEvidenceError as error:
-            return {"problem": str(error)}
-        subjects, met = self._blank(view.drawn).subjects, self._rulebook.met_by(view.findings)
-        target = self._graph.data["model"].get("target")
-        return {
+        answer = {
+            "scene": _digest(scene),
+            "picture": None if shown == _digest(scene) else self._pictures.parts(scene),
+            "note": layout.note,
             "bars": {
-                id: [*map(_bar, replace(box, belief=beliefs[box.name]).bars)]
-                for id, box in subjects.items()
-                if isinstance(box, Box) and box.belief is not None
+                at: _bars(at, bars, matching)
+                for at, bars in self._pictures.bars(scene, beliefs).items()
             },
             "lit": [
                 id
-                for id, rule in subjects.items()
+                for id, rule in layout.blank.subjects.items()
                 if isinstance(rule, Rule) and met.issuperset(rule.antecedent)
             ],
-            "target": None if target is None else [*map(_bar, beliefs[target].bars())],
-            "rules": self._rulebook.listing(view.filters, met, beliefs),
-            "selected": None
-            if view.selected is None
-            else self._details(view.selected, view, beliefs),
+            "shifts": {at: shifts[at] for at in moved},
+            "moved": [_movement(at, beliefs[at]) for at in moved[:_RANKED]],
+            "baseline": self._scenarios.describe(view.pinned) if view.pinned else "no evidence",
+            "matching": matching and matching.rows,
+            "steps": [step._asdict() for step in version.steps],
+            "target": states(view.target),
+            "selected": states(view.selected),
         }
+        return answer | self._details(view, version, beliefs)
 
-    def snapshot(self, view: View) -> Json:
-        return {"svg": self._draw(view.drawn, view.findings).pipe(format="svg", encoding="utf-8")}
+    def picture_file(self, view: View) -> bytes:
+        return self._pictures.finished(view).encode()
 
-    def _details(self, at: int, view: View, beliefs: Mapping[str, Belief]) -> Json:
-        name = self._network.schema[at].name
+    def network_file(self, view: View, format: str) -> bytes:
+        """The edited network. The browser saves it, so the server writes none of a user's files."""
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, f"network.{format}")
+            save(self._version(view.scenario.edits).network, path)
+            return path.read_bytes()
+
+    def _details(self, view: View, version: Version, beliefs: Sequence[Belief]) -> Json:
+        """What only the open tab or table needs."""
+        details: Json = {}
+        if view.tab == "variable" and view.arc is not None:
+            details["arc"] = strength_of(version, view.arc)
+        if view.tab == "variable" and view.selected is not None:
+            details["links"] = links_of(version, view.selected)
+        if view.table_page is not None and view.selected is not None:
+            details["table"] = table_of(version, view, view.selected, self._data)
+        if view.tab == "rules":
+            details["rules"] = self._rulebook.listing(view, version, beliefs)
+        if view.tab == "target" and view.target is not None:
+            impacts = self._scenarios.impacts(view.scenario, view.target)
+            ranked = _ranked({at: shift(own) for at, own in impacts.items()})
+            details["impacts"] = [_movement(at, impacts[at]) for at in ranked]
+            worth = self._scenarios.information(view.scenario, view.target)
+            details["worth"] = [
+                {"variable": at, "bits": bits(worth[at]), "share": worth[at] / max(worth.values())}
+                for at in _ranked(worth)[:_RANKED]
+            ]
+        return details
+
+    def _edited(self, edits: tuple[Edit, ...]) -> Version:
+        if not edits:
+            return Version(self._network, self._graph)
+        return self._version(edits[:-1]).after(edits[-1], self._data)
+
+    def _model(self) -> Json:
+        network, version, rules = self._network, self._version(()), self._rulebook.rules
+        links = version.links
+        focus = version.target or max(links, key=lambda name: sum(links[name].values()))
+        shape = [(v.name, v.states) for v in network.schema], [m.edges for m in network.members]
         return {
-            "bars": [*map(_bar, beliefs[name].bars())],
-            "table": table_of(self._network.members[view.member], at, view.findings),
-            "arcs": [
-                strength_of(arc, self._strengths) for arc in self._strengths if arc[1] == name
+            # An address is for one model: in another, its positions would mean other things.
+            "id": _digest((shape, [rule[1:3] for rule in rules])),
+            "title": printable(title_of(self._graph)),
+            "variables": [
+                {
+                    "id": v.name,
+                    "name": printable(version.titles[v.name]),
+                    "states": [*map(printable, v.states)],
+                }
+                for v in network.schema
             ],
+            "isClassifier": version.target is not None,
+            "members": len(network.members),
+            "rows": self._data and self._data.rows,
+            "rules": len(rules),
+            "outcomes": self._rulebook.outcome_labels,
+            "longest": max((len(rule.antecedent) for rule in rules), default=0),
+            "formats": FORMATS,
+            "opening": {
+                "target": None if version.target is None else network.position(version.target),
+                "focus": network.position(focus),
+                "scope": "all" if len(network.schema) <= _MOST_WHOLE else "near",
+                "tab": "rules" if rules else "moved",
+            },
         }
 
-    def _given(self, findings: Mapping[int, int]) -> dict[str, Belief]:
-        chosen = ((self._network.schema[at], code) for at, code in findings.items())
-        return self._believer.given({v.name: v.states[code] for v, code in chosen})
 
-    def _draw(self, filters: Filters | None, findings: Mapping[int, int]) -> Picture:
-        among = [] if filters is None else self._rulebook.passing(filters)
-        count = 0 if filters is None else None
-        return rendering.draw(self._graph, beliefs=self._given(findings), rules=count, among=among)
+def _listed(belief: Belief) -> list[Bar]:
+    """Every state with its whole label or, of very many, the likeliest."""
+    codes = sorted(range(len(belief.states)), key=lambda code: -belief.prior[code])
+    return [belief.bar(code) for code in sorted({*codes[:_MOST_LISTED], *belief.observed})]
+
+
+def _bars(at: int, bars: Sequence[Bar], matching: Matching | None) -> list[Json]:
+    return [_bar(bar) | (matching.tally(at, bar.code) if matching else {}) for bar in bars]
 
 
 def _bar(bar: Bar) -> Json:
     return bar._asdict() | {"percent": percent(bar.share), "change": bar.change}
+
+
+def _movement(at: int, belief: Belief) -> Json:
+    bar = belief.bar(most_moved(belief))
+    return _bar(bar) | {"variable": at, "before": percent(bar.prior)}
+
+
+def _ranked(scores: dict[int, float]) -> list[int]:
+    return sorted(scores, key=lambda at: (-round(scores[at], 12), at))
+
+
+def _digest(thing: object) -> str:
+    return hashlib.blake2s(ascii(thing).encode(), digest_size=5).hexdigest()

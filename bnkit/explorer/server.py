@@ -1,72 +1,124 @@
-"""Serving one model's page, to this computer alone."""
+"""Serving one model's page, to one user of this computer."""
 
+import secrets
 import socket
 import sys
+import tempfile
 import threading
 import time
 import webbrowser
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
 from bnkit.errors import BnkitError
-from bnkit.explorer.answers import Answers, Json, View
+from bnkit.explorer.answers import Answers
 from bnkit.files import explained
 
-if TYPE_CHECKING:
-    import flask
+_FRAME = '<iframe src="{}" title="bnkit explorer" width="100%" height="720"></iframe>'
+_REDIRECT = '<!doctype html><meta http-equiv="refresh" content="0; url={}">'
 
-_LOOPBACK = "127.0.0.1"
-_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
-    "X-Content-Type-Options": "nosniff",
-    "Cache-Control": "no-store",  # the next model may be served at the same address
-}
+_in_notebook: dict[int | None, ExitStack] = {}  # the servers that outlive their cell, by port
 
 
 def _announce(address: str) -> None:
-    print(f"Exploring at {address} (Ctrl+C stops it)", file=sys.stderr, flush=True)
+    ending = "" if _notebook() else " (Ctrl+C stops it)"
+    print(f"Exploring at {address}{ending}", file=sys.stderr, flush=True)
 
 
 def explore(
     thing: Any,
     *,
+    data: Any = None,
+    counts: Any = None,
     port: int = 0,
     open_browser: bool = True,
     announce: Callable[[str], object] = _announce,
 ) -> None:
-    """Serve a live page for a network, a classifier or a combined Graph, until interrupted.
+    """Serve a live page for a model, until interrupted.
 
-    Port 0 is any free one. `announce` gets the page's address once it answers, and by default
-    prints it to standard error.
+    In a Jupyter notebook the page shows under the cell and the call returns at once. It is served
+    until the kernel stops, or another is served at its port.
+
+    Parameters
+    ----------
+    thing : network, classifier or combined Graph
+    data : table or path, optional
+        Rows with a column for each variable. Answers then come with their counts, and a change
+        of arcs refits tables and is scored.
+    counts : str, optional
+        The column of `data` that says how many observations each row stands for.
+    port : int
+        0 is any free one.
+    open_browser : bool
+        Whether to show the page, in the browser or the notebook.
+    announce : callable
+        Gets the page's address once it answers. By default it is printed to standard error.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> bnkit.explore(bnkit.load("alarm.bif"), data="patients.csv")  # doctest: +SKIP
     """
-    with exploring(thing, port=port) as address, suppress(KeyboardInterrupt):
-        announce(address)
-        if open_browser:
-            webbrowser.open(address)
-        while True:
-            time.sleep(3600)
+    with ExitStack() as serving:
+        _in_notebook.pop(port, ExitStack()).close()
+        address = serving.enter_context(exploring(thing, data=data, counts=counts, port=port))
+        with suppress(KeyboardInterrupt):
+            announce(address)
+            if notebook := _notebook():
+                if open_browser:
+                    notebook.display_pub.publish({"text/html": _FRAME.format(address)})
+                _in_notebook[urlsplit(address).port] = serving.pop_all()
+                return
+            if open_browser:
+                webbrowser.open(serving.enter_context(_private_link(address)))
+            while True:
+                time.sleep(3600)
 
 
 @contextmanager
-def exploring(thing: Any, *, port: int = 0) -> Iterator[str]:
-    """Serve the page from a thread for the length of a `with` block, and give its address."""
+def exploring(thing: Any, *, data: Any = None, counts: Any = None, port: int = 0) -> Iterator[str]:
+    """Serve the page from a thread for the length of a `with` block.
+
+    Parameters
+    ----------
+    thing, data, counts, port
+        As for `explore`.
+
+    Returns
+    -------
+    context manager
+        It gives the page's address, with the secret token that every question must carry.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> network = bnkit.make_network([], {"rain": {"yes": 0.2, "no": 0.8}})
+    >>> with bnkit.exploring(network) as address:
+    ...     print(address)
+    http://127.0.0.1:.../?token=...
+    """
     if find_spec("flask") is None:
         raise BnkitError("The explorer needs Flask; run: pip install 'bnkit[explore]'")
     if not (isinstance(port, int) and 0 <= port < 2**16):
         raise BnkitError(f"The port must be a whole number from 0 to 65535, not {port!r}.")
     from werkzeug.serving import WSGIRequestHandler, make_server
 
+    from bnkit.explorer.app import LOOPBACK, app_for
+
     class Quiet(WSGIRequestHandler):
         def log_request(self, *arguments: Any) -> None:
             """A line for every click would fill the terminal."""
 
-    app = _app(Answers(thing))
+    token = secrets.token_hex(16)
+    app = app_for(Answers(thing, data, counts), token)
     # Werkzeug ends the process if it cannot bind, so it is handed a socket that is bound.
-    with explained("listen on", f"port {port}"), socket.create_server((_LOOPBACK, port)) as bound:
-        server = make_server(_LOOPBACK, port, app, True, request_handler=Quiet, fd=bound.fileno())
-        address = f"http://{_LOOPBACK}:{bound.getsockname()[1]}/"
+    with explained("listen on", f"port {port}"), socket.create_server((LOOPBACK, port)) as bound:
+        server = make_server(LOOPBACK, port, app, True, request_handler=Quiet, fd=bound.fileno())
+        address = f"http://{LOOPBACK}:{bound.getsockname()[1]}/?token={token}"
     thread = threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True)
     thread.start()
     try:
@@ -76,27 +128,16 @@ def exploring(thing: Any, *, port: int = 0) -> Iterator[str]:
         thread.join()
 
 
-def _app(answers: Answers) -> "flask.Flask":
-    import flask
+@contextmanager
+def _private_link(address: str) -> Iterator[str]:
+    """A file that leads to the address. Other users can read a browser's command line."""
+    with tempfile.TemporaryDirectory() as folder:
+        link = Path(folder, "explorer.html")
+        link.write_text(_REDIRECT.format(address))
+        yield link.as_uri()
 
-    app = flask.Flask(__name__)
-    # Another Host is a site whose name was pointed at this computer, to read the model.
-    app.config.update(TRUSTED_HOSTS=[_LOOPBACK, "localhost"], MAX_CONTENT_LENGTH=2**20)
-    app.add_url_rule("/", "page", lambda: app.send_static_file("index.html"))
-    app.add_url_rule("/model", "model", answers.model)
 
-    @app.post("/<any(picture, beliefs, snapshot):question>")
-    def answer(question: str) -> tuple[Json, int]:
-        try:
-            return getattr(answers, question)(View.from_json(flask.request.get_json())), 200
-        except BnkitError as error:
-            return {"problem": str(error)}, 400
-        except (AttributeError, IndexError, TypeError, ValueError):
-            return {"problem": "That view does not fit this model; reload the page."}, 400
-
-    @app.after_request
-    def secure(response: flask.Response) -> flask.Response:
-        response.headers.update(_HEADERS)
-        return response
-
-    return app
+def _notebook() -> Any:
+    """The shell of the Jupyter kernel that runs this, if one does."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return shell if hasattr(shell, "kernel") else None

@@ -1,74 +1,127 @@
-// Panning and zooming an SVG by its viewBox.
+// Panning and zooming an SVG by its viewBox, with a pointer or the keyboard.
 
-const DRAG = 4; // pixels; a shorter move is a click
-const [TINY, READABLE, LARGE, MOST_ZOOM] = [0.55, 0.85, 1.4, 4]; // pixels to a point
+const [DRAG, STEP, MARGIN] = [4, 80, 12]; // pixels: the longest click, an arrow key, round a part
+const [READABLE, LARGE, MOST_ZOOM] = [0.91, 1.3, 4]; // pixels to a point; the first gives 10 px text
+const ZOOM = 1.4;
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 export class Camera {
-  constructor(canvas) {
-    this.canvas = canvas;
+  constructor(canvas, onmove) {
+    Object.assign(this, { canvas, onmove, x: 0, y: 0, scale: 1 }); // the point at the centre
     canvas.addEventListener("wheel", (event) => {
       event.preventDefault();
       this.zoom(Math.exp(-Math.max(-150, Math.min(150, event.deltaY)) / 400), this.at(event));
     }, { passive: false });
     canvas.addEventListener("pointerdown", (event) => (this.grip = event));
     canvas.addEventListener("pointermove", (event) => this.drag(event));
+    canvas.addEventListener("keydown", (event) => this.press(event));
+    canvas.addEventListener("focusin", ({ target }) => {
+      if (target !== canvas && target.matches(":focus-visible")) this.reveal(target);
+    });
+    new ResizeObserver(() => this.svg && this.move({}, true)).observe(canvas);
   }
 
-  // Show the whole picture or, if that is too small to read, the part that matters most.
+  // Open on the whole picture or, if that is too small to read, on the given part.
   watch(svg, part) {
     const { width, height } = svg.viewBox.baseVal;
-    this.svg = svg;
-    this.whole = { width, height };
+    Object.assign(this, { svg, whole: { width, height } });
     this.fit();
-    if (part && this.scale < TINY) this.show(part);
+    if (this.isFar && part) this.centre(part);
   }
 
-  get box() {
-    return this.svg.viewBox.baseVal;
+  get place() {
+    return [Math.round(this.x), Math.round(this.y), Number(this.scale.toFixed(3))];
   }
 
-  get scale() {
-    return this.svg.getScreenCTM().a;
+  get isFar() {
+    return this.scale < READABLE;
+  }
+
+  get fitting() {
+    const { canvas, whole } = this;
+    return Math.min(canvas.clientWidth / whole.width, canvas.clientHeight / whole.height, LARGE);
+  }
+
+  move({ x = this.x, y = this.y, scale = this.scale }, isResize = false) {
+    const within = (value, most) => Math.max(0, Math.min(most, value));
+    Object.assign(this, { x: within(x, this.whole.width), y: within(y, this.whole.height), scale });
+    const [width, height] = [this.canvas.clientWidth / scale, this.canvas.clientHeight / scale];
+    const corner = `${this.x - width / 2} ${this.y - height / 2}`;
+    this.svg.setAttribute("viewBox", `${corner} ${width} ${height}`);
+    this.onmove(isResize);
   }
 
   fit() {
-    Object.assign(this.box, { x: 0, y: 0, ...this.whole });
-    if (this.scale > LARGE) this.zoom(LARGE / this.scale);
+    this.move({ x: this.whole.width / 2, y: this.whole.height / 2, scale: this.fitting });
   }
 
-  zoom(factor, around) {
-    const { x, y, width, height } = this.box;
-    around ??= { x: x + width / 2, y: y + height / 2 };
-    factor = Math.max(Math.min(factor, MOST_ZOOM / this.scale), width / (4 * this.whole.width));
-    Object.assign(this.box, {
-      x: around.x - (around.x - x) / factor,
-      y: around.y - (around.y - y) / factor,
-      width: width / factor,
-      height: height / factor,
+  zoom(factor, around = this) {
+    const scale = Math.max(Math.min(this.scale * factor, MOST_ZOOM), this.fitting / ZOOM);
+    const pull = (axis) => around[axis] + ((this[axis] - around[axis]) * this.scale) / scale;
+    this.move({ x: pull("x"), y: pull("y"), scale });
+  }
+
+  zoomIn = () => this.zoom(ZOOM);
+  zoomOut = () => this.zoom(1 / ZOOM);
+
+  // Centre a part at a size that can be read, as nearly as leaves no room unused.
+  centre(part) {
+    const scale = Math.max(this.scale, READABLE);
+    const { x, y, width, height } = this.boundsOf(part);
+    const along = (middle, whole, pixels) => {
+      const half = Math.min(pixels / scale, whole) / 2;
+      return Math.max(half, Math.min(whole - half, middle));
+    };
+    this.move({
+      x: along(x + width / 2, this.whole.width, this.canvas.clientWidth),
+      y: along(y + height / 2, this.whole.height, this.canvas.clientHeight),
+      scale,
     });
   }
 
-  // Centre a part of the picture, at a size that can be read.
-  show(part) {
-    if (this.scale < READABLE) this.zoom(READABLE / this.scale);
-    const { x, y, width, height } = part.getBoundingClientRect();
-    const centre = this.at({ clientX: x + width / 2, clientY: y + height / 2 });
-    this.box.x = centre.x - this.box.width / 2;
-    this.box.y = centre.y - this.box.height / 2;
+  reveal(part) {
+    const [own, room] = [part, this.canvas].map((element) => element.getBoundingClientRect());
+    const overhang = Math.max(
+      ...[room.left - own.left, own.right - room.right, room.top - own.top, own.bottom - room.bottom],
+    );
+    if (this.isFar || overhang > MARGIN) this.centre(part);
+  }
+
+  boundsOf(part) {
+    const { left, top, width, height } = part.getBoundingClientRect();
+    const corner = this.at({ clientX: left, clientY: top });
+    return { ...corner, width: width / this.scale, height: height / this.scale };
   }
 
   at({ clientX, clientY }) {
-    return new DOMPoint(clientX, clientY).matrixTransform(this.svg.getScreenCTM().inverse());
+    const { left, top, width, height } = this.canvas.getBoundingClientRect();
+    return {
+      x: this.x + (clientX - left - width / 2) / this.scale,
+      y: this.y + (clientY - top - height / 2) / this.scale,
+    };
+  }
+
+  pan(across, down) {
+    this.move({ x: this.x + across / this.scale, y: this.y + down / this.scale });
   }
 
   drag(event) {
     if (!event.buttons || !this.grip) return;
-    const moved = Math.hypot(event.clientX - this.grip.clientX, event.clientY - this.grip.clientY);
-    if (moved < DRAG && !this.canvas.hasPointerCapture(event.pointerId)) return;
+    const [across, down] = [this.grip.clientX - event.clientX, this.grip.clientY - event.clientY];
+    if (Math.hypot(across, down) < DRAG && !this.canvas.hasPointerCapture(event.pointerId)) return;
     this.canvas.setPointerCapture(event.pointerId); // which also keeps the drag from clicking
-    const [from, to] = [this.at(this.grip), this.at(event)];
-    this.box.x -= to.x - from.x;
-    this.box.y -= to.y - from.y;
+    this.pan(across, down);
     this.grip = event;
+  }
+
+  press(event) {
+    if (event.altKey || event.ctrlKey || event.metaKey) return; // the browser's own
+    const { key } = event;
+    if (key in ARROWS) this.pan(...ARROWS[key].map((way) => way * STEP));
+    else if (key === "+" || key === "=") this.zoomIn();
+    else if (key === "-") this.zoomOut();
+    else if (key === "0") this.fit();
+    else return;
+    event.preventDefault();
   }
 }

@@ -1,120 +1,207 @@
-// Holds the reader's view and shows the server's answers. Every probability is worked out there.
+// One view, from which the whole page is drawn. Every probability is worked out by the server.
 
+import { addressOf, viewInAddress } from "./address.js";
 import { Camera } from "./camera.js";
-import { byId, element, options, refill } from "./dom.js";
+import { byId, patch } from "./dom.js";
 import { Drawing } from "./drawing.js";
-import * as panels from "./panels.js";
+import { sidePanel } from "./panels.js";
+import { startSearch } from "./search.js";
+import { ask, connect, download } from "./server.js";
+import { tableDrawer } from "./table.js";
+import { key, scenario, tools } from "./toolbar.js";
 
-const FILTERS = ["outcome", "lift", "length"];
-const model = await (await fetch("model")).json();
-const camera = new Camera(byId("canvas"));
-let view = { findings: {}, selected: null, member: 0, drawsRules: false };
-let drawing;
-let queue = Promise.resolve();
-let waiting = 0;
+const BLANK = {
+  ...{ findings: {}, interventions: {}, intervening: false, edits: [], pinned: null },
+  ...{ selected: null, arc: null, tablePage: null, row: null, member: 0, camera: null },
+  ...{ outcome: null, lift: "", length: null, onlyMet: false, rulePage: 0 },
+  ...{ drawsRules: false, rule: null },
+};
+const SETTLED = 250; // ms after the camera stops, when its place joins the address
 
-const actions = {
-  choose: (changes) => inTurn(() => show({ ...view, ...changes })),
-  select: (selected) => reveal({ selected, arc: null }),
-  inspect: (arc) => reveal({ selected: null, arc }),
-  toggle: (variable, code) =>
-    inTurn(() => {
-      const { [variable]: before, ...others } = view.findings;
-      const findings = before === code ? others : { ...others, [variable]: code };
-      return show({ ...view, findings });
-    }),
-  assume: (findings) =>
-    findings
-      ? reveal({ findings, selected: null, arc: null })
-      : complain("This rule names a state that the network does not have."),
+const camera = new Camera(byId("canvas"), onCameraMove);
+let model, opening, view, answer, drawing, cameraTimer;
+let [queue, waiting] = [Promise.resolve(), 0];
+
+const without = ({ ...settings }, variable) => (delete settings[variable], settings);
+const cleared = (variable) => ({
+  findings: without(view.findings, variable),
+  interventions: without(view.interventions, variable),
+});
+const kind = () => (view.intervening ? "interventions" : "findings");
+const setting = (variable, code) => ({ ...cleared(variable), [kind()]: { ...view[kind()], [variable]: code } });
+const selecting = (selected) => {
+  const tablePage = view.tablePage === null ? null : 0;
+  return { selected, arc: null, tab: "variable", tablePage, row: null };
 };
 
-async function reveal(changes) {
-  await actions.choose(changes);
-  document.querySelector("aside").scrollTop = 0;
+const actions = {
+  choose: (changes) => change(() => changes),
+  set: (variable, code) => change(() => setting(variable, code)),
+  toggle: (variable, code) =>
+    change(() => (view[kind()][variable] === code ? cleared(variable) : setting(variable, code))),
+  clear: (variable) => change(() => cleared(variable)),
+  pin: () =>
+    change(({ pinned, findings, interventions, edits }) => ({
+      pinned: pinned ? null : { findings, interventions, edits },
+    })),
+
+  select: (variable) => change(() => selecting(variable), () => camera.isFar && reveal(variable)),
+  inspect: (arc) => change(() => ({ arc, tab: "variable" })),
+  visit: (variable) =>
+    change(({ scope }) => {
+      const isDrawn = scope === "all" && drawing.boxes.has(variable);
+      return isDrawn ? selecting(variable) : focusing(variable);
+    }, () => reveal(variable)),
+  focus: (variable) => change(() => focusing(variable)),
+
+  filter: (changes) => change(() => ({ ...changes, rulePage: 0, rule: null })),
+  assume: (findings) => change(() => assuming(findings)),
+  pick: ({ rule, findings }) => change(() => ({ rule, ...assuming(findings) })),
+
+  edit: (edit) => change(({ edits }) => ({ edits: [...edits, edit], row: null })),
+  undo: () => change(({ edits }) => ({ edits: edits.slice(0, -1), row: null })),
+  openRow: (row) => change(() => ({ row }), () => byId("table").querySelector("input")?.select()),
+  download: (name) => inTurn(() => download(name, view)),
+
+  zoomIn: camera.zoomIn,
+  zoomOut: camera.zoomOut,
+  fit: () => camera.fit(),
+};
+
+function focusing(focus) {
+  const scope = view.scope === "all" ? "near" : view.scope;
+  return { ...selecting(focus), focus, scope, drawsRules: false };
 }
 
-// Each change builds on the last one that was accepted, however fast the clicks come.
+function assuming(findings) {
+  if (!findings) throw new Error("This rule names a state that the network does not have.");
+  return { findings, interventions: {} };
+}
+
+function reveal(variable) {
+  if (drawing.boxes.has(variable)) camera.reveal(drawing.boxes.get(variable).group);
+}
+
+// A step that Back undoes. If the server refuses it, the view stays as it was.
+function change(changesTo, then) {
+  return inTurn(async () => {
+    const before = { ...view, camera: null };
+    const changes = changesTo(view);
+    const isTyping = "lift" in changes && view.lift !== ""; // a number is one step, not one a digit
+    await show({ ...view, ...changes });
+    const isSame = JSON.stringify(before) === JSON.stringify({ ...view, camera: null });
+    record(isSame || isTyping ? "replaceState" : "pushState");
+    return then;
+  });
+}
+
+const record = (how) => history[how](null, "", addressOf(view, opening, model));
+
+function followAddress() {
+  return inTurn(async () => {
+    try {
+      const wanted = viewInAddress(opening, model);
+      await show(wanted);
+      const [x, y, scale] = wanted.camera ?? [];
+      if (scale > 0) camera.move({ x, y, scale });
+    } catch (error) {
+      await show(opening);
+      record("replaceState");
+      throw error;
+    }
+  });
+}
+
+// Each piece of work builds on the last, however fast the clicks come. It may return a function,
+// to be called once the page is drawn.
 function inTurn(work) {
   document.body.ariaBusy = ++waiting > 0;
-  queue = queue
-    .then(work)
-    .then(() => complain(""), (error) => complain(error.message))
-    .then(() => (document.body.ariaBusy = --waiting > 0));
+  queue = queue.then(async () => {
+    let [then, problem] = [null, ""];
+    try {
+      then = await work();
+    } catch (error) {
+      problem = error.message;
+    }
+    Object.assign(byId("problem"), { textContent: problem, hidden: !problem });
+    if (--waiting === 0 && answer) drawPanels(); // sooner would overwrite what is being typed
+    then?.();
+    document.body.ariaBusy = waiting > 0;
+  }).catch(reportError);
   return queue;
 }
 
-function complain(message) {
-  Object.assign(byId("problem"), { textContent: message, hidden: !message });
-}
-
-async function ask(question, about) {
-  const headers = { "Content-Type": "application/json" };
-  const request = { method: "POST", headers, body: JSON.stringify(about) };
-  const response = await fetch(question, request).catch(() => {
-    throw new Error("The explorer has stopped. Start it again to go on.");
-  });
-  const answer = await response.json();
-  if (answer.problem) throw new Error(answer.problem);
-  return answer;
-}
-
 async function show(next) {
-  const drawn = (about) => String(about.drawsRules && FILTERS.map((name) => about[name]));
-  const answer = await ask("beliefs", next);
-  if (!drawing || drawn(next) !== drawn(view)) {
-    drawing = new Drawing(await ask("picture", next), actions);
-    byId("canvas").replaceChildren(drawing.svg);
-    const cards = drawing.svg.querySelectorAll(".rule");
-    camera.watch(drawing.svg, cards[cards.length >> 1]);
+  answer = await ask(next, answer?.scene);
+  // A large network is shown whole, as a map, unless the reader was looking at it closely.
+  const isLarge = opening.scope !== "all";
+  const isMap = isLarge && next.scope === "all" && !next.drawsRules && (view?.scope !== "all" || camera.isFar);
+  view = { ...next };
+  if (!drawing) drawPanels(); // they decide how much room the drawing has
+  if (answer.picture) {
+    const hadFocus = byId("picture").contains(document.activeElement);
+    drawing = new Drawing(answer.picture, model, actions);
+    byId("picture").replaceChildren(drawing.svg);
+    if (hadFocus) byId("canvas").focus();
   }
-  view = next;
-  drawing.show(answer, view.selected);
-  byId("clear").disabled = !Object.keys(view.findings).length;
-  byId("selected").value = view.selected ?? "";
-  refill("evidence", panels.evidenceChips(model, view.findings, actions));
-  if (answer.target) {
-    refill("target", panels.beliefBars(model, model.target, answer.target, actions));
+  drawing.show(view, answer);
+  if (answer.picture) {
+    camera.watch(drawing.svg, !isMap && drawing.highlight(view));
+    clearTimeout(cameraTimer);
+    view.camera = null;
   }
-  refill("details", details(answer.selected));
-  byId("close").hidden = !byId("details").hasChildNodes();
-  refill("rule-count", panels.ruleCount(model, answer.rules));
-  refill("rule-list", answer.rules.rows.map((rule) => panels.ruleButton(rule, actions)));
+  patch(byId("names"), drawing.names(camera));
 }
 
-function details(selected) {
-  if (selected) return panels.variableDetails(model, view, selected, actions);
-  return view.arc ? panels.arcDetails(view.arc) : [];
+function drawPanels() {
+  const page = { model, view, answer, actions };
+  const focused = document.activeElement;
+  const home = focused.closest("[data-focus]")?.dataset.focus;
+  patch(byId("tools"), tools(page));
+  patch(byId("scenario"), scenario(page));
+  patch(byId("side"), sidePanel(page));
+  patch(byId("key"), key(page));
+  patch(byId("table"), answer.table && tableDrawer(page));
+  if (focused.isConnected || !home) return;
+  // A control that has gone hands the keyboard to its like, or else to the part that it was in.
+  const places = [byId(focused.id), byId(home), byId("panel")];
+  places.find((place) => place?.offsetParent)?.focus({ preventScroll: true });
 }
 
-async function save() {
-  const { svg } = await ask("snapshot", view);
-  const href = URL.createObjectURL(new Blob([svg], { type: "image/svg+xml" }));
-  element("a", { href, download: "view.svg" }).click();
-  URL.revokeObjectURL(href);
+function onCameraMove(isResize) {
+  patch(byId("names"), drawing.names(camera));
+  if (isResize) return;
+  clearTimeout(cameraTimer);
+  cameraTimer = setTimeout(() => {
+    if (waiting) return onCameraMove();
+    view.camera = camera.place;
+    record("replaceState");
+  }, SETTLED);
 }
 
-const numberIn = (id) => (byId(id).value === "" ? null : Number(byId(id).value));
+// The second click of a double click would land on whatever the first one brought there. It counts
+// only on what stays put and is meant to be clicked again.
+const REPEATABLE = ".row, .bars, .pager, #tools, #undo, input, label, select";
+document.addEventListener("click", (event) => {
+  if (event.detail < 2 || event.target.closest(REPEATABLE)) return;
+  event.stopPropagation();
+  event.preventDefault();
+}, { capture: true });
 
-document.title = `${model.title} · bnkit`;
-byId("rules").hidden = byId("rule-switch").hidden = !model.rules;
-byId("selected").append(...options(model.variables.map(({ name }) => name)));
-byId("outcome").append(...options(model.outcomes));
-for (let most = 1; most < model.longest; most++) {
-  byId("length").add(new Option(`Up to ${most}`, most));
-}
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape" && answer?.table && event.target.id !== "search") {
+    actions.choose(view.row === null ? { tablePage: null } : { row: null });
+  }
+  if (event.key === "z" && (event.ctrlKey || event.metaKey) && !event.target.matches("input")) {
+    actions.undo();
+  }
+});
 
-for (const name of FILTERS) byId(name).oninput = () => actions.choose({ [name]: numberIn(name) });
-byId("drawsRules").onchange = (event) => actions.choose({ drawsRules: event.target.checked });
-byId("selected").onchange = async () => {
-  await actions.select(numberIn("selected"));
-  const box = drawing.boxOf(view.selected);
-  if (box) camera.show(box);
-};
-byId("close").onclick = () => actions.select(null);
-byId("clear").onclick = () => actions.choose({ findings: {} });
-byId("save").onclick = () => inTurn(save);
-byId("zoom-in").onclick = () => camera.zoom(1.4);
-byId("zoom-out").onclick = () => camera.zoom(1 / 1.4);
-byId("fit").onclick = () => camera.fit();
-actions.choose({});
+inTurn(async () => {
+  model = await connect();
+  opening = { ...BLANK, ...model.opening };
+  document.title = `${model.title} · bnkit`;
+  startSearch(model, actions);
+  addEventListener("popstate", followAddress);
+  followAddress();
+});
