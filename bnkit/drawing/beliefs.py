@@ -12,7 +12,7 @@ from bnkit.drawing.state_labels import short_labels
 from bnkit.labels import Label
 
 _MOST_BARS, _LIKELIEST = 20, 7  # past the first, only so many states get a bar
-_MOST_IN_FULL = 10  # states; more get two lines each, or one if they take turns in the rows
+_MOST_IN_FULL, _FULL_LINES = 10, 5  # more states get two lines each, or one if they share rows
 _LENGTH, _SIZE, _WRAP, _NUMBER = 60, 11, 170, 46  # points
 
 
@@ -36,6 +36,7 @@ class Belief(NamedTuple):
     posterior: Sequence[float]
     observed: Collection[int] = ()  # the states that evidence on this variable allows
     baseline: str = "without"  # the legend's word for when `prior` holds
+    is_abridged: bool = False  # to the pinned states
 
     def bar(self, code: int) -> Bar:
         label = printable(self.states[code])
@@ -47,8 +48,10 @@ class Belief(NamedTuple):
         Evidence changes neither how many there are nor where the pinned ones stand.
         """
         codes = range(len(self.states))
+        if self.is_abridged:
+            return [self.bar(code)._replace(label=self._labels(2)[code]) for code in sorted(pinned)]
         if len(codes) <= max(_MOST_BARS, len(pinned) + 3):
-            labels = self._labels(5 if len(codes) <= _MOST_IN_FULL else 2)
+            labels = self._labels(_FULL_LINES if len(codes) <= _MOST_IN_FULL else 2)
             return [self.bar(code)._replace(label=labels[code]) for code in codes]
         free = [code for code in codes if code not in pinned]
         free.sort(key=lambda code: (-round(self.posterior[code], 12), -self.prior[code]))

@@ -55,8 +55,10 @@ class Pictures:
 
     def bars(self, scene: Scene, beliefs: Sequence[Belief]) -> dict[int, list[Bar]]:
         """The rows of each box, by its variable."""
-        boxes = self._boxes(scene).values()
-        return {at: replace(box, belief=own._make(beliefs[at])).bars for at, box, own in boxes}
+        return {
+            at: replace(box, belief=beliefs[at]._replace(is_abridged=blank.is_abridged)).bars
+            for at, box, blank in self._boxes(scene).values()
+        }
 
     def finished(self, view: View) -> str:
         """A whole SVG file, whose caption says all that the figures depend on."""

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from bnkit.drawing.arcs import by_strength
-from bnkit.drawing.beliefs import Bar, Belief
+from bnkit.drawing.beliefs import Belief
 from bnkit.drawing.boxes import Box
 from bnkit.drawing.network import draw_network
 from bnkit.drawing.overlay import draw_overlay
@@ -21,13 +21,6 @@ _MOST_NEAR, _FEWEST_NEAR = 12, 4  # variables in a focus view
 _ROOM = 1060, 700  # points that a laptop's window shows at a size that can be read
 
 
-class Abridged(Belief):
-    """A belief that shows only the states that rules name."""
-
-    def bars(self, pinned: Collection[int] = ()) -> list[Bar]:
-        return [bar for bar in super().bars(pinned) if bar.code in pinned]
-
-
 class Stage(NamedTuple):
     """What every drawing of one version of the network shares."""
 
@@ -38,7 +31,8 @@ class Stage(NamedTuple):
     def draw(self, sheet: Sheet, names: Collection[str], rules: Sequence[Rule] = ()) -> None:
         """These variables and the arcs between them, beside any rules."""
         if not names:
-            return self._draw_alone(sheet, rules)
+            self._draw_alone(sheet, rules)
+            return
         graph, members = self.version.graph, self.version.network.members
         arcs = {arc: own for arc, own in self.version.strengths.items() if {*arc} <= {*names}}
         if rules or self.version.target or len(names) == len(self.beliefs):
@@ -61,7 +55,7 @@ class Stage(NamedTuple):
         named = {item.variable for rule in rules for item in rule.antecedent}
         graph, target = self.version.graph, self.version.target
         nodes = tuple(node for node in graph.nodes_of("variable") if node.id in {*named, target})
-        beliefs = {n: own if n == target else Abridged(*own) for n, own in self.beliefs.items()}
+        beliefs = {n: own._replace(is_abridged=n != target) for n, own in self.beliefs.items()}
         structure = structure_of(sheet, replace(graph, nodes=nodes, edges=()), rules, beliefs, None)
         draw_overlay(sheet, structure, rules, self.colours)
 

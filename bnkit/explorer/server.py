@@ -18,7 +18,7 @@ from bnkit.errors import BnkitError
 from bnkit.explorer.answers import Answers
 from bnkit.files import explained
 
-_FRAME = '<iframe src="{}" title="bnkit explorer" width="100%" height="720"></iframe>'
+_FRAME = '<iframe src="{}" title="Explorer" width="100%" height="720" frameborder="0"></iframe>'
 _REDIRECT = '<!doctype html><meta http-equiv="refresh" content="0; url={}">'
 
 _in_notebook: dict[int | None, ExitStack] = {}  # the servers that outlive their cell, by port

@@ -22,9 +22,9 @@ _CHOOSE = """([selector, label]) => {
 }"""
 _IN_VIEW = """(selector) => [...document.querySelectorAll(selector)].filter((part) => {
     const { left, right, top, bottom } = part.getBoundingClientRect();
-    const middle = [(left + right) / 2, (top + bottom) / 2];
-    const ends = [[left + 2, middle[1]], [right - 2, middle[1]], [middle[0], top + 2], [middle[0], bottom - 2]];
-    return ends.every((point) => part.contains(document.elementFromPoint(...point)));
+    const [x, y] = [(left + right) / 2, (top + bottom) / 2];
+    return [[left + 3, y], [right - 3, y], [x, top + 3], [x, bottom - 3]].every((point) =>
+        part.contains(document.elementsFromPoint(...point).find((hit) => !hit.closest(".arc"))));
 }).map((part) => part.textContent)"""
 _BARS = """() => Object.fromEntries([...document.querySelectorAll(".variable")].map((box) => [
     box.ariaLabel,

@@ -40,7 +40,7 @@ def test_a_large_network_opens_on_a_neighbourhood_and_no_text_is_tiny(visit, hep
         assert explorer.smallest_text >= 10
         explorer.click("#zoom-in")
     explorer.search("fatigue")
-    assert len(explorer.in_view("[aria-label=fatigue]")) == 1
+    assert len(explorer.in_view("[aria-label=fatigue] .row")) == 2
 
 
 def test_search_narrows_as_you_type(visit, hepar2):

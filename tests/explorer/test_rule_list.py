@@ -93,7 +93,7 @@ def test_the_saved_picture_says_its_evidence_and_filters(visit, graph, network):
     assert {
         "Given: light = dark, road = wet.",
         "Pinned: light = dark.",
-        "Showing 1 of 6 rules. Filters, which leave 1: outcome sev = fatal; lift at least 2.",
+        "Showing 1 of 8 rules. Filters, which leave 1: outcome sev = fatal; lift at least 2.",
         f"{network.query('sev', DARK_AND_WET)['fatal']:.1%}",
     } <= {*texts}
     assert "as pinned (grey)" in " ".join(texts)

@@ -25,6 +25,11 @@ def test_labels_fit_and_those_that_differ_late_still_differ(parts, lines):
     assert max(len(wrapped(label, 11, 170, 99)) for label in short) <= lines
 
 
+def test_a_start_that_only_some_share_keeps_its_first_letters():
+    states = [STARTS[1] + "by day", STARTS[1] + "by night", "Skidded"]
+    assert short_labels(states, 11, 170, 1) == ["Collis…day", "Collis…night", "Skidded"]
+
+
 def test_labels_that_fit_keep_their_shared_start():
-    states = ("Fine no high winds", "Fine with high winds")
+    states = ["Fine no high winds", "Fine with high winds"]
     assert short_labels(states, 11, 170, 1) == states

@@ -1,6 +1,6 @@
 // Panning and zooming an SVG by its viewBox, with a pointer or the keyboard.
 
-const [DRAG, STEP, MARGIN] = [4, 80, 12]; // pixels: the longest click, an arrow key, round a part
+const [DRAG, STEP] = [4, 80]; // pixels: the longest move that is a click, and an arrow key's
 const [READABLE, LARGE, MOST_ZOOM] = [0.91, 1.3, 4]; // pixels to a point; the first gives 10 px text
 const ZOOM = 1.4;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
@@ -8,10 +8,14 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
 export class Camera {
   constructor(canvas, onmove) {
     Object.assign(this, { canvas, onmove, x: 0, y: 0, scale: 1 }); // the point at the centre
-    canvas.addEventListener("wheel", (event) => {
-      event.preventDefault();
-      this.zoom(Math.exp(-Math.max(-150, Math.min(150, event.deltaY)) / 400), this.at(event));
-    }, { passive: false });
+    canvas.addEventListener(
+      "wheel",
+      (event) => {
+        event.preventDefault();
+        this.zoom(Math.exp(-Math.max(-150, Math.min(150, event.deltaY)) / 400), this.at(event));
+      },
+      { passive: false },
+    );
     canvas.addEventListener("pointerdown", (event) => (this.grip = event));
     canvas.addEventListener("pointermove", (event) => this.drag(event));
     canvas.addEventListener("keydown", (event) => this.press(event));
@@ -82,9 +86,14 @@ export class Camera {
   reveal(part) {
     const [own, room] = [part, this.canvas].map((element) => element.getBoundingClientRect());
     const overhang = Math.max(
-      ...[room.left - own.left, own.right - room.right, room.top - own.top, own.bottom - room.bottom],
+      ...[
+        room.left - own.left,
+        own.right - room.right,
+        room.top - own.top,
+        own.bottom - room.bottom,
+      ],
     );
-    if (this.isFar || overhang > MARGIN) this.centre(part);
+    if (this.isFar || overhang > 0) this.centre(part);
   }
 
   boundsOf(part) {

@@ -60,7 +60,12 @@ export function choice(pairs, chosen, onpick, properties) {
 
 export function tick(id, label, checked, onpick) {
   const onchange = (event) => onpick(event.target.checked);
-  return h("label", { className: "tick" }, h("input", { id, type: "checkbox", checked, onchange }), label);
+  return h(
+    "label",
+    { className: "tick" },
+    h("input", { id, type: "checkbox", checked, onchange }),
+    label,
+  );
 }
 
 // Its buttons are never disabled outright, which would drop a keyboard's focus.

@@ -51,7 +51,11 @@ class Row {
   }
 
   show(bar, { name, states }) {
-    this.code = bar.code;
+    const look = [bar.code, bar.percent, bar.change, bar.is_observed, bar.count, bar.of].join();
+    this.share.width.baseVal.value = this.length * bar.share;
+    this.prior.width.baseVal.value = this.length * bar.prior;
+    if (look === this.look) return;
+    Object.assign(this, { look, code: bar.code });
     if (this.lines.length === 1) write(this.lines[0], bar.label); // many states share a few rows
     write(this.numbers[0], bar.percent);
     write(this.numbers[1], bar.change);
@@ -59,8 +63,6 @@ class Row {
     write(this.tip, bar.of ? `${words}: ${figure(bar.count)} of ${figure(bar.of)} rows` : words);
     this.group.ariaLabel = `${words}: ${bar.percent}`;
     this.group.ariaPressed = bar.is_observed;
-    this.share.setAttribute("width", this.length * bar.share);
-    this.prior.setAttribute("width", this.length * bar.prior);
   }
 }
 
@@ -93,7 +95,9 @@ export class Drawing {
       this.arcs.set(ends, part(id));
       const line = part(id).querySelector("path")?.getAttribute("d");
       if (line) shape(part(id), "path", { d: line, class: "reach" }); // a thin line is hard to hit
-      operable(part(id), `Arrow from ${ends.map(nameOf).join(" to ")}`, () => actions.inspect(ends));
+      operable(part(id), `Arrow from ${ends.map(nameOf).join(" to ")}`, () =>
+        actions.inspect(ends),
+      );
     }
   }
 
@@ -114,13 +118,19 @@ export class Drawing {
         intervened: variable in view.interventions,
       };
       for (const mark in marks) box.group.classList.toggle(mark, marks[mark]);
-      box.group.style.setProperty("--shift", Math.round((TINTS * (shifts[variable] ?? 0)) / most) / TINTS);
+      box.group.style.setProperty(
+        "--shift",
+        Math.round((TINTS * (shifts[variable] ?? 0)) / most) / TINTS,
+      );
       box.importance = Object.values(marks).includes(true) ? 1 : (shifts[variable] ?? 0);
     }
     for (const [id, card] of this.cards) card.classList.toggle("lit", lit.includes(id));
     for (const [ends, arc] of this.arcs) {
       arc.classList.toggle("cut", this.model.members === 1 && ends[1] in view.interventions);
-      arc.classList.toggle("selected", ends.every((end) => view.arc?.includes(end)));
+      arc.classList.toggle(
+        "selected",
+        ends.every((end) => view.arc?.includes(end)),
+      );
     }
   }
 
@@ -130,7 +140,9 @@ export class Drawing {
     this.svg.classList.toggle("far", camera.isFar);
     if (!camera.isFar) return [];
     const placed = [];
-    for (const [variable, box] of [...this.boxes].sort((a, b) => b[1].importance - a[1].importance)) {
+    for (const [variable, box] of [...this.boxes].sort(
+      (a, b) => b[1].importance - a[1].importance,
+    )) {
       const { x, y, width, height } = (box.bounds ??= camera.boundsOf(box.group));
       const { name } = this.model.variables[variable];
       const letters = name.replace(/[^\0-\u2e7f]/g, "xx").length; // CJK is twice as wide

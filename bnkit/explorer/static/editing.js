@@ -7,7 +7,9 @@ const scored = ({ words, gain }) => (gain === null ? words : `${words}: BIC ${si
 
 export function arcAdder({ model, view, answer, actions }) {
   const linked = new Set([view.selected, ...answer.links.map(({ variable }) => variable)]);
-  const options = model.variables.map(({ name }, value) => !linked.has(value) && h("option", { value }, name));
+  const options = model.variables.map(
+    ({ name }, value) => !linked.has(value) && h("option", { value }, name),
+  );
   const add = (own, other) => (event) => {
     const chosen = Number(event.target.parentNode.querySelector("select").value);
     actions.edit({ kind: "add", [own]: view.selected, [other]: chosen });
@@ -27,7 +29,8 @@ export function arcAdder({ model, view, answer, actions }) {
 }
 
 export function arcEditor({ actions }, parent, child) {
-  const edit = (label, kind) => button(label, () => actions.edit({ kind, parent, child }), { id: kind });
+  const edit = (label, kind) =>
+    button(label, () => actions.edit({ kind, parent, child }), { id: kind });
   return h("div", { className: "buttons" }, edit("Reverse", "reverse"), edit("Remove", "remove"));
 }
 
@@ -42,12 +45,22 @@ export function editsTab({ model, answer, actions }) {
   const hasData = model.rows !== null;
   const total = steps.reduce((sum, { gain }) => sum + gain, 0);
   const save = (format) =>
-    button(`.${format}`, () => actions.download(`edited-network.${format}`), { id: `save-${format}` });
+    button(`.${format}`, () => actions.download(`edited-network.${format}`), {
+      id: `save-${format}`,
+    });
   return [
-    h("ol", { id: "edits" }, steps.map((step) => h("li", {}, scored(step)))),
+    h(
+      "ol",
+      { id: "edits" },
+      steps.map((step) => h("li", {}, scored(step))),
+    ),
     !steps.length &&
-      hint("Click an arrow to reverse or remove it. Click a variable to add one, or to edit its table."),
-    hasData && steps.length > 0 && h("p", { id: "gain" }, `BIC ${signed(total)} in all. Higher is better.`),
+      hint(
+        "Click an arrow to reverse or remove it. Click a variable to add one, or to edit its table.",
+      ),
+    hasData &&
+      steps.length > 0 &&
+      h("p", { id: "gain" }, `BIC ${signed(total)} in all. Higher is better.`),
     hint(
       hasData
         ? "A variable whose parents change has its table refitted to the data. BIC scores the arcs alone."
@@ -57,10 +70,12 @@ export function editsTab({ model, answer, actions }) {
       "div",
       { className: "buttons" },
       button("Undo", actions.undo, { ariaDisabled: !steps.length }),
-      hasData && button("Refit every table", () => actions.edit({ kind: "refit" }), { id: "refit" }),
+      hasData &&
+        button("Refit every table", () => actions.edit({ kind: "refit" }), { id: "refit" }),
     ),
     h("h3", {}, "Save the network as a new file"),
     h("div", { className: "buttons" }, model.formats.map(save)),
-    (model.isClassifier || model.rules > 0) && hint("It is saved as a plain network, without weights or rules."),
+    (model.isClassifier || model.rules > 0) &&
+      hint("It is saved as a plain network, without weights or rules."),
   ];
 }

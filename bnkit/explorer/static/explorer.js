@@ -28,7 +28,10 @@ const cleared = (variable) => ({
   interventions: without(view.interventions, variable),
 });
 const kind = () => (view.intervening ? "interventions" : "findings");
-const setting = (variable, code) => ({ ...cleared(variable), [kind()]: { ...view[kind()], [variable]: code } });
+const setting = (variable, code) => ({
+  ...cleared(variable),
+  [kind()]: { ...view[kind()], [variable]: code },
+});
 const selecting = (selected) => {
   const tablePage = view.tablePage === null ? null : 0;
   return { selected, arc: null, tab: "variable", tablePage, row: null };
@@ -45,13 +48,20 @@ const actions = {
       pinned: pinned ? null : { findings, interventions, edits },
     })),
 
-  select: (variable) => change(() => selecting(variable), () => camera.isFar && reveal(variable)),
+  select: (variable) =>
+    change(
+      () => selecting(variable),
+      () => camera.isFar && reveal(variable),
+    ),
   inspect: (arc) => change(() => ({ arc, tab: "variable" })),
   visit: (variable) =>
-    change(({ scope }) => {
-      const isDrawn = scope === "all" && drawing.boxes.has(variable);
-      return isDrawn ? selecting(variable) : focusing(variable);
-    }, () => reveal(variable)),
+    change(
+      ({ scope }) => {
+        const isDrawn = scope === "all" && drawing.boxes.has(variable);
+        return isDrawn ? selecting(variable) : focusing(variable);
+      },
+      () => reveal(variable),
+    ),
   focus: (variable) => change(() => focusing(variable)),
 
   filter: (changes) => change(() => ({ ...changes, rulePage: 0, rule: null })),
@@ -60,7 +70,11 @@ const actions = {
 
   edit: (edit) => change(({ edits }) => ({ edits: [...edits, edit], row: null })),
   undo: () => change(({ edits }) => ({ edits: edits.slice(0, -1), row: null })),
-  openRow: (row) => change(() => ({ row }), () => byId("table").querySelector("input")?.select()),
+  openRow: (row) =>
+    change(
+      () => ({ row }),
+      () => byId("table").querySelector("input")?.select(),
+    ),
   download: (name) => inTurn(() => download(name, view)),
 
   zoomIn: camera.zoomIn,
@@ -116,18 +130,20 @@ function followAddress() {
 // to be called once the page is drawn.
 function inTurn(work) {
   document.body.ariaBusy = ++waiting > 0;
-  queue = queue.then(async () => {
-    let [then, problem] = [null, ""];
-    try {
-      then = await work();
-    } catch (error) {
-      problem = error.message;
-    }
-    Object.assign(byId("problem"), { textContent: problem, hidden: !problem });
-    if (--waiting === 0 && answer) drawPanels(); // sooner would overwrite what is being typed
-    then?.();
-    document.body.ariaBusy = waiting > 0;
-  }).catch(reportError);
+  queue = queue
+    .then(async () => {
+      let [then, problem] = [null, ""];
+      try {
+        then = await work();
+      } catch (error) {
+        problem = error.message;
+      }
+      Object.assign(byId("problem"), { textContent: problem, hidden: !problem });
+      if (--waiting === 0 && answer) drawPanels(); // sooner would overwrite what is being typed
+      then?.();
+      document.body.ariaBusy = waiting > 0;
+    })
+    .catch(reportError);
   return queue;
 }
 
@@ -135,7 +151,8 @@ async function show(next) {
   answer = await ask(next, answer?.scene);
   // A large network is shown whole, as a map, unless the reader was looking at it closely.
   const isLarge = opening.scope !== "all";
-  const isMap = isLarge && next.scope === "all" && !next.drawsRules && (view?.scope !== "all" || camera.isFar);
+  const isMap =
+    isLarge && next.scope === "all" && !next.drawsRules && (view?.scope !== "all" || camera.isFar);
   view = { ...next };
   if (!drawing) drawPanels(); // they decide how much room the drawing has
   if (answer.picture) {
@@ -182,11 +199,15 @@ function onCameraMove(isResize) {
 // The second click of a double click would land on whatever the first one brought there. It counts
 // only on what stays put and is meant to be clicked again.
 const REPEATABLE = ".row, .bars, .pager, #tools, #undo, input, label, select";
-document.addEventListener("click", (event) => {
-  if (event.detail < 2 || event.target.closest(REPEATABLE)) return;
-  event.stopPropagation();
-  event.preventDefault();
-}, { capture: true });
+document.addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || event.target.closest(REPEATABLE)) return;
+    event.stopPropagation();
+    event.preventDefault();
+  },
+  { capture: true },
+);
 
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape" && answer?.table && event.target.id !== "search") {

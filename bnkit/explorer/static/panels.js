@@ -26,7 +26,11 @@ export function sidePanel(page) {
 }
 
 const gauges = (...shares) =>
-  h("span", { className: "gauges" }, shares.map((share) => h("i", { "--share": share })));
+  h(
+    "span",
+    { className: "gauges" },
+    shares.map((share) => h("i", { "--share": share })),
+  );
 
 function beliefBars({ model, view, actions }, at, bars) {
   const rest = model.variables[at].states.length - bars.length;
@@ -34,7 +38,12 @@ function beliefBars({ model, view, actions }, at, bars) {
   const row = (bar) =>
     button(
       [
-        h("span", {}, bar.label, model.rows !== null && h("small", { className: "count" }, tally(bar))),
+        h(
+          "span",
+          {},
+          bar.label,
+          model.rows !== null && h("small", { className: "count" }, tally(bar)),
+        ),
         gauges(bar.share, bar.prior),
         h("span", { className: "percent" }, bar.percent),
         h("small", {}, bar.change),
@@ -64,7 +73,11 @@ function targetBars(page) {
 function ranked({ model, actions }, variable, words, ...figures) {
   const name = h("b", {}, model.variables[variable].name);
   const label = [h("span", {}, name, words), ...figures];
-  return h("li", {}, button(label, () => actions.visit(variable), { className: "bar" }));
+  return h(
+    "li",
+    {},
+    button(label, () => actions.visit(variable), { className: "bar" }),
+  );
 }
 
 const movement = (page, own, words) =>
@@ -89,8 +102,14 @@ function movedTab(page) {
   }
   return [
     h("h3", {}, `${counted(total, "variable")} moved`),
-    h("ol", { id: "moved" }, answer.moved.map((own) => movement(page, own, ` ${own.label}`))),
-    hint(`Each with the state that changed most. Changes are in points, against ${answer.baseline}.`),
+    h(
+      "ol",
+      { id: "moved" },
+      answer.moved.map((own) => movement(page, own, ` ${own.label}`)),
+    ),
+    hint(
+      `Each with the state that changed most. Changes are in points, against ${answer.baseline}.`,
+    ),
   ];
 }
 
@@ -139,11 +158,17 @@ function variableTab(page) {
         ariaPressed: isOpen,
       }),
       button("Focus", () => actions.focus(at), { id: "focus" }),
-      button("Make target", () => actions.choose({ target: at, tab: "target" }), { id: "make-target" }),
+      button("Make target", () => actions.choose({ target: at, tab: "target" }), {
+        id: "make-target",
+      }),
     ),
     beliefBars(page, at, answer.selected),
     h("h3", {}, answer.links.length ? "Links, the strongest first" : "It has no links"),
-    h("ol", { id: "links" }, answer.links.map((own) => link(page, own))),
+    h(
+      "ol",
+      { id: "links" },
+      answer.links.map((own) => link(page, own)),
+    ),
     model.members === 1 && arcAdder(page),
   ];
 }
@@ -157,7 +182,10 @@ function link({ model, view, actions }, { variable, isParent, isChild, strength,
     "li",
     {},
     button(name, () => actions.visit(variable)),
-    button([gauges(share), strength], () => actions.inspect(ends), { className: "strength", ariaLabel }),
+    button([gauges(share), strength], () => actions.inspect(ends), {
+      className: "strength",
+      ariaLabel,
+    }),
   );
 }
 

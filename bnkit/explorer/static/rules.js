@@ -6,8 +6,17 @@ export function rulesTab(page) {
   const { model, view, answer, actions } = page;
   const filter = (name) => (value) => actions.filter({ [name]: value });
   const outcomes = [[null, "Any"], ...model.outcomes.map((label, at) => [at, label])];
-  const lengths = Array.from({ length: model.longest }, (_, n) => (n ? [n, `Up to ${n}`] : [null, "Any"]));
-  const lift = { id: "lift", type: "number", min: 0, step: "any", placeholder: "Any", value: view.lift };
+  const lengths = Array.from({ length: model.longest }, (_, n) =>
+    n ? [n, `Up to ${n}`] : [null, "Any"],
+  );
+  const lift = {
+    id: "lift",
+    type: "number",
+    min: 0,
+    step: "any",
+    placeholder: "Any",
+    value: view.lift,
+  };
   const oninput = (event) => actions.filter({ lift: event.target.value });
   const met = `Only those that the evidence meets (${figure(answer.rules.met)})`;
   const title = model.outcomes[view.outcome] ?? "";
@@ -15,13 +24,27 @@ export function rulesTab(page) {
     h(
       "div",
       { id: "filters" },
-      h("label", {}, "Outcome", choice(outcomes, view.outcome, filter("outcome"), { id: "outcome", title })),
+      h(
+        "label",
+        {},
+        "Outcome",
+        choice(outcomes, view.outcome, filter("outcome"), { id: "outcome", title }),
+      ),
       h("label", {}, "Least lift", h("input", { ...lift, oninput })),
-      h("label", {}, "Conditions", choice(lengths, view.length, filter("length"), { id: "length" })),
+      h(
+        "label",
+        {},
+        "Conditions",
+        choice(lengths, view.length, filter("length"), { id: "length" }),
+      ),
       tick("onlyMet", met, view.onlyMet, filter("onlyMet")),
     ),
     pager(answer.rules, "rule", (rulePage) => actions.choose({ rulePage })),
-    h("div", { id: "rule-list" }, answer.rules.rows.map((rule) => ruleButton(page, rule))),
+    h(
+      "div",
+      { id: "rule-list" },
+      answer.rules.rows.map((rule) => ruleButton(page, rule)),
+    ),
   ];
 }
 
@@ -42,6 +65,10 @@ function ruleButton({ view, actions }, rule) {
       h("small", {}, rule.facts, rule.missed && h("b", {}, " · missed by the network")),
     ],
     () => actions.pick(rule),
-    { className: rule.lit ? "lit" : "", ariaPressed: rule.rule === view.rule, "--colour": rule.colour },
+    {
+      className: rule.lit ? "lit" : "",
+      ariaPressed: rule.rule === view.rule,
+      "--colour": rule.colour,
+    },
   );
 }

@@ -18,7 +18,9 @@ export function startSearch(model, actions) {
 
   // Variables before states, and of each the earliest match in the shortest label first.
   function find() {
-    const words = folded(input.value).split(/[\s=]+/).filter(Boolean);
+    const words = folded(input.value)
+      .split(/[\s=]+/)
+      .filter(Boolean);
     const cost = ({ text }) => 1000 * text.indexOf(words[0]) + text.length;
     const among = (entries) =>
       entries

@@ -21,14 +21,17 @@ export function tableDrawer(page) {
     event.preventDefault();
     const typed = [...event.target.querySelectorAll("input")].map((input, code) => [code, input]);
     const changed = typed.filter(([, input]) => input.value !== input.defaultValue);
-    const percents = Object.fromEntries(changed.map(([code, input]) => [code, Number(input.value)]));
+    const percents = Object.fromEntries(
+      changed.map(([code, input]) => [code, Number(input.value)]),
+    );
     if (!changed.length) return actions.choose({ row: null });
     actions.edit({ kind: "row", child: view.selected, row: view.row, percents });
   };
   const note =
     view.row !== null
       ? "Type percentages. The cells that you leave are rescaled."
-      : table.total < table.unfiltered && `The evidence picks these of ${counted(table.unfiltered, "row")}.`;
+      : table.total < table.unfiltered &&
+        `The evidence picks these of ${counted(table.unfiltered, "row")}.`;
   return [
     h(
       "header",
@@ -36,19 +39,34 @@ export function tableDrawer(page) {
       h("h2", { title: name }, name),
       h("small", {}, note),
       model.members > 1 &&
-        choice(members, view.member, (member) => actions.choose({ member }), { ariaLabel: "Network" }),
+        choice(members, view.member, (member) => actions.choose({ member }), {
+          ariaLabel: "Network",
+        }),
       pager(table, "row", (tablePage) => actions.choose({ tablePage, row: null })),
       button("Close", () => actions.choose({ tablePage: null, row: null }), { id: "close-table" }),
     ),
     h(
       "form",
       { onsubmit, key: `${view.selected} ${table.page}`, "--parents": Math.max(parents.length, 1) },
-      h("table", {}, h("thead", {}, head), h("tbody", {}, table.rows.map((row) => tableRow(page, parents, row)))),
+      h(
+        "table",
+        {},
+        h("thead", {}, head),
+        h(
+          "tbody",
+          {},
+          table.rows.map((row) => tableRow(page, parents, row)),
+        ),
+      ),
     ),
   ];
 }
 
-function tableRow({ model, view, answer, actions }, parents, { row, given, shares, percents, count }) {
+function tableRow(
+  { model, view, answer, actions },
+  parents,
+  { row, given, shares, percents, count },
+) {
   const isOpen = row === view.row;
   const { states } = model.variables[view.selected];
   const condition = (code, place) => {
@@ -60,7 +78,8 @@ function tableRow({ model, view, answer, actions }, parents, { row, given, share
     const limits = { type: "number", min: 0, max: 100, step: "any", required: true };
     return h("input", { ...limits, defaultValue, key: `${row} ${share}`, ariaLabel: states[code] });
   };
-  const cell = (share, code) => h("td", { className: "share", "--share": share }, isOpen ? input(share, code) : percents[code]);
+  const cell = (share, code) =>
+    h("td", { className: "share", "--share": share }, isOpen ? input(share, code) : percents[code]);
   const control = isOpen
     ? h("button", { type: "submit" }, "Apply")
     : button("Edit", () => actions.openRow(row));

@@ -3,10 +3,15 @@
 import { button, choice, counted, figure, h, tick } from "./dom.js";
 import { lastEdit } from "./editing.js";
 
-const SCOPES = [["near", "Nearest"], ["blanket", "Markov blanket"], ["all", "Whole network"]];
+const SCOPES = [
+  ["near", "Nearest"],
+  ["blanket", "Markov blanket"],
+  ["all", "Whole network"],
+];
 
 export function tools({ model, view, actions }) {
-  const narrow = (scope) => actions.choose({ scope, rule: null, focus: view.selected ?? view.focus });
+  const narrow = (scope) =>
+    actions.choose({ scope, rule: null, focus: view.selected ?? view.focus });
   const draw = (drawsRules) => actions.choose({ drawsRules });
   return [
     choice(SCOPES, view.scope, narrow, { id: "scope", ariaLabel: "What is drawn" }),
@@ -29,7 +34,10 @@ export function scenario({ model, view, actions }) {
     Object.entries(settings).map(([at, code]) => {
       const { name, states } = model.variables[at];
       const words = wording(`${name} = ${states[code]}`);
-      return button(h("span", {}, words), () => actions.clear(at), { className, title: `Clear ${words}` });
+      return button(h("span", {}, words), () => actions.clear(at), {
+        className,
+        title: `Clear ${words}`,
+      });
     });
   const evidence = [
     ...chips(view.findings, "observed", (words) => words),
@@ -38,12 +46,17 @@ export function scenario({ model, view, actions }) {
   const prompt = `Click a state to ${view.intervening ? "force" : "observe"} it.`;
   const clear = () => actions.choose({ findings: {}, interventions: {}, rule: null });
   return [
-    model.members === 1 && h(
-      "div",
-      { className: "modes", role: "group", ariaLabel: "What a click on a state does" },
-      mode("Observe", false, "Learn that it is so"),
-      mode("Intervene", true, "Make it so, whatever its causes. This takes the arrows to be causes"),
-    ),
+    model.members === 1 &&
+      h(
+        "div",
+        { className: "modes", role: "group", ariaLabel: "What a click on a state does" },
+        mode("Observe", false, "Learn that it is so"),
+        mode(
+          "Intervene",
+          true,
+          "Make it so, whatever its causes. This takes the arrows to be causes",
+        ),
+      ),
     h("div", { id: "evidence", tabIndex: -1 }, evidence.length ? evidence : h("small", {}, prompt)),
     button("Clear", clear, { id: "clear", ariaDisabled: !evidence.length }),
     button(view.pinned ? "Unpin" : "Pin", actions.pin, {
@@ -75,7 +88,8 @@ export function key(page) {
       "div",
       {},
       h("span", { id: "note", title: answer.note }, answer.note),
-      view.drawsRules && view.rule !== null &&
+      view.drawsRules &&
+        view.rule !== null &&
         button("Draw the top rules", () => actions.choose({ rule: null }), { id: "top-rules" }),
       model.members > 1 && h("span", {}, "Lines are the mixture's strongest links."),
       lastEdit(page),
