@@ -126,6 +126,20 @@ def test_a_second_click_clears_a_state_however_the_chips_wrap(visit):
             assert explorer.evidence == [f"{own} = yes" for own in columns][:expected]
 
 
+def test_a_double_click_clears_a_state_that_shares_its_row(visit):
+    shares = [n / 435 for n in range(30)]
+    tables = {"side": [0.9, 0.1], "make": [shares[::-1], shares]}
+    explorer = visit(bnkit.make_network([("side", "make")], tables))
+    explorer.toggle("side", 1)
+    place = explorer.aim('.row[aria-label^="make = 25:"]')
+    for count in (1, 2):
+        explorer.page.mouse.move(*place)
+        explorer.page.mouse.down(click_count=count)
+        explorer.page.mouse.up(click_count=count)
+        explorer.settle()
+    assert explorer.evidence == ["side = 1"]
+
+
 def test_dragging_moves_the_picture_and_sets_no_evidence(visit, network):
     explorer = visit(network)
     (x, y), mouse = explorer.aim(".row"), explorer.page.mouse

@@ -81,7 +81,8 @@ export class Drawing {
         row.group.ondblclick = (event) => event.stopPropagation();
         operable(row.group, "", (event) => {
           event.stopPropagation();
-          row.code === null ? actions.select(variable) : actions.toggle(variable, row.code);
+          if (event.detail < 2) row.clicked = row.code; // the first click may put another state here
+          row.clicked === null ? actions.select(variable) : actions.toggle(variable, row.clicked);
         });
       }
     }

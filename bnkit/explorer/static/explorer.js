@@ -1,5 +1,6 @@
 // One view, from which the whole page is drawn. Every probability is worked out by the server.
 
+import { actionsOn } from "./actions.js";
 import { addressOf, viewInAddress } from "./address.js";
 import { Camera } from "./camera.js";
 import { byId, patch } from "./dom.js";
@@ -22,79 +23,12 @@ const camera = new Camera(byId("canvas"), onCameraMove);
 let model, opening, view, answer, drawing, cameraTimer;
 let [queue, waiting] = [Promise.resolve(), 0];
 
-const without = ({ ...settings }, variable) => (delete settings[variable], settings);
-const cleared = (variable) => ({
-  findings: without(view.findings, variable),
-  interventions: without(view.interventions, variable),
-});
-const kind = () => (view.intervening ? "interventions" : "findings");
-const setting = (variable, code) => ({
-  ...cleared(variable),
-  [kind()]: { ...view[kind()], [variable]: code },
-});
-const selecting = (selected) => {
-  const tablePage = view.tablePage === null ? null : 0;
-  return { selected, arc: null, tab: "variable", tablePage, row: null };
-};
-
-const actions = {
-  choose: (changes) => change(() => changes),
-  set: (variable, code) => change(() => setting(variable, code)),
-  toggle: (variable, code) =>
-    change(() => (view[kind()][variable] === code ? cleared(variable) : setting(variable, code))),
-  clear: (variable) => change(() => cleared(variable)),
-  pin: () =>
-    change(({ pinned, findings, interventions, edits }) => ({
-      pinned: pinned ? null : { findings, interventions, edits },
-    })),
-
-  select: (variable) =>
-    change(
-      () => selecting(variable),
-      () => camera.isFar && reveal(variable),
-    ),
-  inspect: (arc) => change(() => ({ arc, tab: "variable" })),
-  visit: (variable) =>
-    change(
-      ({ scope }) => {
-        const isDrawn = scope === "all" && drawing.boxes.has(variable);
-        return isDrawn ? selecting(variable) : focusing(variable);
-      },
-      () => reveal(variable),
-    ),
-  focus: (variable) => change(() => focusing(variable)),
-
-  filter: (changes) => change(() => ({ ...changes, rulePage: 0, rule: null })),
-  assume: (findings) => change(() => assuming(findings)),
-  pick: ({ rule, findings }) => change(() => ({ rule, ...assuming(findings) })),
-
-  edit: (edit) => change(({ edits }) => ({ edits: [...edits, edit], row: null })),
-  undo: () => change(({ edits }) => ({ edits: edits.slice(0, -1), row: null })),
-  openRow: (row) =>
-    change(
-      () => ({ row }),
-      () => byId("table").querySelector("input")?.select(),
-    ),
+const actions = actionsOn({
+  change,
+  camera,
   download: (name) => inTurn(() => download(name, view)),
-
-  zoomIn: camera.zoomIn,
-  zoomOut: camera.zoomOut,
-  fit: () => camera.fit(),
-};
-
-function focusing(focus) {
-  const scope = view.scope === "all" ? "near" : view.scope;
-  return { ...selecting(focus), focus, scope, drawsRules: false };
-}
-
-function assuming(findings) {
-  if (!findings) throw new Error("This rule names a state that the network does not have.");
-  return { findings, interventions: {} };
-}
-
-function reveal(variable) {
-  if (drawing.boxes.has(variable)) camera.reveal(drawing.boxes.get(variable).group);
-}
+  boxOf: (variable) => drawing.boxes.get(variable)?.group,
+});
 
 // A step that Back undoes. If the server refuses it, the view stays as it was.
 function change(changesTo, then) {
@@ -198,16 +132,15 @@ function onCameraMove(isResize) {
 
 // The second click of a double click would land on whatever the first one brought there. It counts
 // only on what stays put and is meant to be clicked again.
-const REPEATABLE = ".row, .bars, .pager, #tools, #undo, input, label, select";
-document.addEventListener(
-  "click",
-  (event) => {
-    if (event.detail < 2 || event.target.closest(REPEATABLE)) return;
-    event.stopPropagation();
-    event.preventDefault();
-  },
-  { capture: true },
-);
+const REPEATABLE = ".row, .bars, .pager, #tools, #undo, #filters, td input";
+let clicked;
+function guardDoubleClick(event) {
+  const [first, second] = [clicked, (clicked = event.target.closest(REPEATABLE))];
+  if (event.detail < 2 || (second && second === first)) return;
+  event.stopPropagation();
+  event.preventDefault();
+}
+document.addEventListener("click", guardDoubleClick, { capture: true });
 
 document.addEventListener("keydown", (event) => {
   if (event.key === "Escape" && answer?.table && event.target.id !== "search") {
