@@ -27,11 +27,11 @@ _BRACES = rf"\{{(?>{_TEXT}|;)*+\}}"
 
 # A statement is one token. Blocks of other kinds, such as a troubleshooter's costs, are passed by.
 _GRAMMAR = rf"""
-start: _BANNER (node | probability | _OTHER)*
+start: _BANNER? (node | probability | _OTHER)*
 node: "node" WORD "{{" (STATEMENT | NOTE)* "}}"
 probability: "probability" FAMILY "{{" STATEMENT* "}}"
 
-_BANNER: /(?:\w++\s++)??network\b[ \t]*+(?:{_STRING}|\w++)?/
+_BANNER.1: /(?:\w++\s++)??network\b[ \t]*+(?:{_STRING}|\w++)?/
 _OTHER: /(?!(?:node|probability)\b)[\w \t]*+\s*+\{{(?>{_TEXT}|;|{_BRACES})*+\}}/
 WORD: /[\w.-]+/
 FAMILY: /\([^(){{}};]*+\)/
@@ -54,13 +54,20 @@ def read(text: str) -> BayesianNetwork:
 
 
 def write(network: BayesianNetwork) -> bytes:
-    spelled = spell(
-        network, lambda text: is_identifier(text) and text not in _KEYWORDS, is_plain_state
-    )
+    spelled = spell(network, _is_name, _is_state)
     lines = [
         line for block in (_declaration, _probability) for own in spelled for line in block(own)
     ]
     return "\n".join(['belief network "bnkit"', *lines, ""]).encode()
+
+
+def _is_name(text: str) -> bool:
+    return is_identifier(text) and text not in _KEYWORDS and _is_state(text)
+
+
+def _is_state(text: str) -> bool:
+    """bnlearn takes any line that holds "probability" for the start of a table."""
+    return is_plain_state(text) and "probability" not in text
 
 
 def _bare(statement: str) -> str:
