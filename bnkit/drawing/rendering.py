@@ -1,6 +1,6 @@
 """One renderer for every Graph."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -12,7 +12,7 @@ from bnkit.drawing.lettering import counted
 from bnkit.drawing.network import draw_network
 from bnkit.drawing.overlay import draw_overlay
 from bnkit.drawing.picture import Picture
-from bnkit.drawing.rules import USUAL_RULES, Rule, choose, colours_of, rules_of
+from bnkit.drawing.rules import USUAL_RULES, choose, colours_of, rules_of
 from bnkit.drawing.sheet import Sheet
 from bnkit.drawing.structure import structure_of
 from bnkit.errors import BnkitError
@@ -27,14 +27,10 @@ def draw(
     rules: int | None = None,
     beliefs: Mapping[str, Belief] | None = None,
     stability: Mapping[Arc, float] | None = None,
-    among: Sequence[Rule] | None = None,
     equivalence: bool = False,
     missing: Mapping[Arc, float] | None = None,
 ) -> Picture:
-    """The picture of a thing's graph, with so many rules for each consequent.
-
-    `among` narrows the rules to choose from, and leaves each class its colour.
-    """
+    """The picture of a thing's graph, with so many rules for each consequent."""
     if rules is not None and not (isinstance(rules, Integral) and rules >= 0):
         raise BnkitError(f"rules must be a whole number, zero or more, not {rules!r}.")
     graph = _enough_to_draw(thing, USUAL_RULES if rules is None else rules)
@@ -42,7 +38,7 @@ def draw(
         return draw_items(graph)
     sheet, every = Sheet(title_of(graph)), rules_of(graph)
     total = graph.data.get("all_rules", len(every))
-    chosen, summary = choose(every if among is None else among, rules, total)
+    chosen, summary = choose(every, rules, total)
     if "rules" in graph.data and (rules != 0 or "model" not in graph.data):
         sheet.note(summary)
     if beliefs is not None and graph.data["model"].get("target"):
