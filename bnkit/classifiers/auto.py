@@ -9,7 +9,6 @@ from bnkit.classifiers.inputs import Training
 from bnkit.classifiers.presets import Preset
 from bnkit.data.dataset import Chunk, Dataset
 from bnkit.data.encoding import EncodingOptions, Missing
-from bnkit.data.known import KnownCounts
 from bnkit.kernels.layout import TableLayout
 from bnkit.learning.classifying import plan_of
 from bnkit.learning.parameters.em import EM
@@ -19,9 +18,11 @@ from bnkit.learning.parameters.smoothing import Smoothing
 from bnkit.learning.parameters.stacking import blended, stacked
 from bnkit.learning.structure.constraints import Constraints
 from bnkit.learning.structure.ensemble import varied_structures
+from bnkit.learning.structure.interactions import missed_interactions
 from bnkit.learning.structure.scoring import Score
 from bnkit.learning.structure.statistics import Statistics
 from bnkit.learning.structure.topologies import tan
+from bnkit.network.network import plan_for
 from bnkit.network.predictor import Predictor, Term
 
 FINE_BINS = 16
@@ -34,9 +35,10 @@ class AutoClassifier(Preset):
     """A weighted product of networks, whose weights are learned on held-out rows.
 
     `network_` is a TAN forest with readable bins, for queries and pictures. Predictions also draw
-    on naive Bayes, further trees, graphs with more parents, and all of those on finer bins. With
-    `missing="auto"`, a column's gaps are a state if they go with the class. `choices_` says what
-    was chosen. The other parameters are BayesianNetworkClassifier's.
+    on naive Bayes, further trees, graphs with more parents, all of those on finer bins, and tables
+    of the class given attributes that act together. With `missing="auto"`, a column's gaps are a
+    state if they go with the class. `choices_` says what was chosen. The other parameters are
+    BayesianNetworkClassifier's.
     """
 
     weights: str | None = field(default="learned", init=False)
@@ -61,12 +63,19 @@ class AutoClassifier(Preset):
             if fine.variables != rows.variables:
                 terms |= self._auxiliary(fine, " on fine bins")
 
-        weighted, held_out = self._weighted(Predictor(tuple(terms.values())), training)
-        sums = [term.factor_exponents.sum() for term in weighted.terms]
+        plain = Predictor(tuple(terms.values()))
+        judged, how = _with_folds(training, plain)
+        held_out = HeldOut(judged)
+        weighted = self._weighted(plain, held_out)
+        if tables := self._class_tables(weighted, judged, main.statistics):
+            terms |= tables
+            extended = replace(weighted, terms=(*weighted.terms, *tables.values()))
+            weighted = self._weighted(extended, held_out)
+        sums = [term.factor_exponents[term.with_class].sum() for term in weighted.terms]
         useful = tuple(t for t, total in zip(weighted.terms, sums) if total or not t.is_auxiliary)
         predictor = replace(weighted, terms=useful)
         self._adopt(predictor, training.features, training.is_named, main.history)
-        self.choices_ = _choices(rows, dict(zip(terms, sums)), held_out)
+        self.choices_ = _choices(rows, dict(zip(terms, sums)), how)
 
     def _fit_further(self, training: Training) -> None:
         """The graphs stay, while their tables and weights learn from the new rows."""
@@ -74,21 +83,13 @@ class AutoClassifier(Preset):
         memories = [Memory.of_saved([term.network]) for term in before.terms]
         terms, histories = zip(*(self._refitted(training, term) for term in before.terms))
         plain = Predictor(tuple(terms))
-        weighted, _ = self._weighted(plain, training, remembered(memories, plain))
+        judged, _ = _with_folds(training, plain)
+        weighted = self._weighted(plain, HeldOut(judged, remembered(memories, plain)))
         self._adopt(blended(weighted, before), training.features, training.is_named, histories[0])
 
-    def _weighted(
-        self, plain: Predictor, training: Training, earlier: KnownCounts | None = None
-    ) -> tuple[Predictor, str]:
-        """The networks with learned weights, and how rows were held out for that."""
-        judged, held_out = training.encode(plain.inputs), "one row at a time"
-        if training.is_grouped:
-            held_out = "by groups"
-        elif neighbours_are_related(judged):
-            judged = with_runs_as_folds(judged)
-            held_out = "by runs, since neighbouring rows are related"
+    def _weighted(self, plain: Predictor, held_out: HeldOut) -> Predictor:
         smoothings = [self._smoothing(term.is_auxiliary) for term in plain.terms]
-        return stacked(plain, smoothings, HeldOut(judged, earlier), follows_signal=True), held_out
+        return stacked(plain, smoothings, held_out, follows_signal=True)
 
     def _smoothing(self, is_auxiliary: bool) -> Smoothing:
         return Smoothing(self.alpha, "uniform" if is_auxiliary else "backoff")
@@ -99,6 +100,22 @@ class AutoClassifier(Preset):
 
     def _score_name(self) -> str:
         return "aic"
+
+    def _class_tables(
+        self, weighted: Predictor, judged: Dataset, statistics: Statistics
+    ) -> dict[str, Term]:
+        """Tables of the class given a few attributes, where the networks have missed something."""
+        ranking = list(map(statistics.position, statistics.mutual_information().index))
+        target, names, rows = statistics.variables[0], statistics.variables, statistics.rows
+        sets = [[names[at] for at in own] for own in missed_interactions(weighted, judged, ranking)]
+        if not sets:
+            return {}
+        plans = [plan_for(rows.variables, {target: own}) for own in sets]
+        estimates, _ = self._em(rows, is_auxiliary=True).run(plans)
+        return {
+            f"table of {' by '.join(own)}": Term(estimate.network, is_auxiliary=True)
+            for own, estimate in zip(sets, estimates)
+        }
 
     def _auxiliary(self, rows: Dataset, suffix: str) -> dict[str, Term]:
         names = [variable.name for variable in rows.variables]
@@ -117,6 +134,16 @@ class AutoClassifier(Preset):
             name + suffix: Term(e.network, is_auxiliary=True)
             for name, e in zip(distinct.values(), estimates)
         }
+
+
+def _with_folds(training: Training, predictor: Predictor) -> tuple[Dataset, str]:
+    """The rows on which weights are learned, and how they are held out."""
+    rows = training.encode(predictor.inputs)
+    if training.is_grouped:
+        return rows, "by groups"
+    if neighbours_are_related(rows):
+        return with_runs_as_folds(rows), "by runs, since neighbouring rows are related"
+    return rows, "one row at a time"
 
 
 def _telling_gaps(rows: Dataset) -> list[str]:

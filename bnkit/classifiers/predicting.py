@@ -134,12 +134,12 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     @property
     def weights_(self) -> pd.DataFrame:
-        """The exponent on each factor P(attribute | parents); its mean, if it varies by cell."""
+        """The exponent on each factor that ties the class to others; its mean, if it varies."""
         rows = [
             (cpt.child.name, tuple(parent.name for parent in cpt.parents), exponent)
             for term in self._fitted().terms
             for cpt, exponent in zip(term.network.cpts, term.factor_exponents)
-            if cpt.parents or cpt.child != term.network.schema[0]
+            if term.network.schema[0] in (cpt.child, *cpt.parents) and cpt.parents
         ]
         table = pd.DataFrame(rows, columns=["attribute", "parents", "exponent"])
         return table.groupby(["attribute", "parents"], sort=False).sum().reset_index()

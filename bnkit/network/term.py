@@ -41,6 +41,11 @@ class Term:
         exponents = np.ones(offsets[-1]) if self.exponents is None else self.exponents
         return np.add.reduceat(exponents, offsets[:-1]) / np.diff(offsets)
 
+    @property
+    def with_class(self) -> Ints:
+        """The variables whose families hold the class."""
+        return np.flatnonzero([0 in family for family in self.network.plan.families])
+
     def powered(self, factor_exponents: Floats) -> Self:
         cells = np.diff(self.network.plan.layout.offsets)
         return replace(self, exponents=np.repeat(factor_exponents, cells))

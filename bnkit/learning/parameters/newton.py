@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from bnkit.kernels.compiler import Floats
 
+TOL = 1e-11  # the share of the loss that a step must promise
 _MAX_STEPS = 100
 _FREE_SWAPS = 20  # after this many, bounds are only added, since swapping could go in circles
 
@@ -20,6 +22,7 @@ def minimise(
     centre: Floats,
     precision: Floats,
     floor: Floats,
+    tol: float = TOL,
 ) -> Floats:
     """The minimum of a convex loss plus a Gaussian prior, at or above `floor`, from `theta`."""
 
@@ -28,17 +31,22 @@ def minimise(
         pull = precision @ (theta - centre)
         return float(value + pull @ (theta - centre) / 2), gradient + pull, hessian + precision
 
-    with _native_threads().limit(limits=1, user_api="blas"):  # the chunks already fill the cores
+    with serial_algebra():
         value, gradient, hessian = penalised(theta)
         for _ in range(_MAX_STEPS):
             step = _bounded_step(hessian, gradient, floor - theta)
-            if -gradient @ step < 1e-11 * max(value, 1):
+            if -gradient @ step < tol * max(value, 1):
                 return np.maximum(theta + step, floor)
             allowed = value * (1 + 1e-12)  # for rounding
             while (trial := penalised(theta + step))[0] > allowed + 1e-4 * gradient @ step:
                 step /= 2
             theta, (value, gradient, hessian) = np.maximum(theta + step, floor), trial
     return theta
+
+
+def serial_algebra() -> Any:
+    """A context in which BLAS keeps to one thread, since the chunks already fill the cores."""
+    return _native_threads().limit(limits=1, user_api="blas")
 
 
 @cache

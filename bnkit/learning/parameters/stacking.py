@@ -11,7 +11,7 @@ from bnkit.kernels.layout import TableLayout
 from bnkit.kernels.stacking import Features, differentiate, gather
 from bnkit.learning.parameters.densities import Grid
 from bnkit.learning.parameters.heldout import Factor, HeldOut
-from bnkit.learning.parameters.newton import Derivatives, minimise
+from bnkit.learning.parameters.newton import TOL, Derivatives, minimise, serial_algebra
 from bnkit.learning.parameters.smoothing import Smoothing
 from bnkit.network.network import BayesianNetwork
 from bnkit.network.predictor import Predictor
@@ -22,10 +22,12 @@ from bnkit.network.term import Term, class_shares
 _SPREAD_AT_500_ROWS, _MOST_SPREAD = 0.3, 0.5
 _NETWORK_SPREAD = 0.15  # for a shift of all the exponents of one network
 _OFFSET_SPREAD = 3.0
+_TABLE_SPREAD = 1.0  # around 0, for a table of the class that is added to the networks
 _USUAL_SIGNAL = 2.0  # explained log loss for each nat unexplained, at which those spreads hold
 _SCALES = 0.02, 3.0  # the least keeps the prior invertible; the most is for separable classes
 _BLOCK_CELLS = 2**16  # features that stay in the second-level cache
 _THINNING, _FEW_ROWS = 8, 1500
+_ROUGH_TOL = 1e-5  # for a fit that only prepares the next
 FREE_ATTRIBUTES = 200
 
 
@@ -41,6 +43,7 @@ def stacked(
     A factor that several terms share has one exponent, which the first of them carries. One that
     does not hold the class stays as it is. The rows have the variables of the densities' `grids`
     after the predictor's inputs. If the prior `follows_signal`, a first fit sets its width.
+    A product that was weighted before, and has gained terms since, stands in for that fit.
     """
     on_grid = {at: len(plain.inputs) + number for number, at in enumerate(grids or {})}
 
@@ -61,26 +64,40 @@ def stacked(
     features = Features(*held_out.factors(list(slots)), np.array(list(slots.values())))
     skew = _skew(rows, plain.terms[0].network)
     offsets = _logs(class_shares(plain.terms[0].network)) + skew
-    members = [[slots[factor] for factor in own.values()] for own in by_term]
-    centre, precision = _prior(members, offsets, rows.weight)
+    networks = [  # an auxiliary table of the class is no network to be averaged, but an addition
+        [slots[factor] for factor in own.values()]
+        for term, own in zip(plain.terms, by_term)
+        if not (term.is_auxiliary and list(own) == [0])
+    ]
+    prior = partial(_prior, networks, max(slots.values()) + 1, offsets, rows.weight)
+    centre, precision = prior()
     floor = np.repeat([0, -np.inf], [len(centre) - len(offsets), len(offsets)])
 
     @lru_cache(1)  # the second fit starts where the first was judged
     def derivatives(theta: bytes, every: int) -> Derivatives:
         return rows.sum(partial(_derivatives, features, np.frombuffer(theta).copy(), every))
 
-    def optimum(start: Floats, every: int, precision: Floats) -> Floats:
-        return minimise(
-            lambda theta: derivatives(theta.tobytes(), every), start, centre, precision, floor
-        )
+    def optimum(start: Floats, every: int, precision: Floats, tol: float) -> Floats:
+        def loss(theta: Floats) -> Derivatives:
+            return derivatives(theta.tobytes(), every)
+
+        return minimise(loss, start, centre, precision, floor, tol)
 
     theta = np.where(floor == 0, 0, centre)  # the class prior alone, where no row is far wrong
-    if rows.length > _THINNING * _FEW_ROWS:  # a share of the rows gets near, at a share of the cost
-        theta = optimum(theta, _THINNING, precision)
-    theta = optimum(theta, 1, precision)
+    if plain.offsets is not None:
+        for term, own in zip(plain.terms[::-1], by_term[::-1]):  # the first to hold a factor wins
+            if term.exponents is not None:
+                theta[[slots[f] for f in own.values()]] = term.factor_exponents[list(own)]
+        theta[-len(offsets) :] = plain.offsets + skew
+    else:
+        if rows.length > _THINNING * _FEW_ROWS:  # a share of the rows gets near, and cheaply
+            theta = optimum(theta, _THINNING, precision, _ROUGH_TOL)
+        if follows_signal:
+            theta = optimum(theta, 1, precision, _ROUGH_TOL)
     if follows_signal:
-        scale = _signal_scale(rows, derivatives(theta.tobytes(), 1)[0])
-        theta = optimum(theta, 1, _prior(members, offsets, rows.weight, scale)[1])
+        with serial_algebra():
+            _, precision = prior(_signal_scale(rows, derivatives(theta.tobytes(), 1)[0]))
+    theta = optimum(theta, 1, precision, TOL)
     unclaimed = {factor: theta[slot] for factor, slot in slots.items()}
     terms = []
     for term, own in zip(plain.terms, by_term):
@@ -141,11 +158,10 @@ def _slots(plain: Predictor, by_term: list[dict[int, Factor]]) -> dict[Factor, i
 
 
 def _prior(
-    by_term: list[list[int]], offsets: Floats, rows: float, scale: float = 1.0
+    by_term: list[list[int]], count: int, offsets: Floats, rows: float, scale: float = 1.0
 ) -> tuple[Floats, Floats]:
     """The centre and precision for the exponents and then the class offsets. The centre is the
     geometric mean of the networks."""
-    count = max(slot for slots in by_term for slot in slots) + 1
     membership = np.zeros((count + len(offsets), len(by_term)))
     for term, slots in enumerate(by_term):
         membership[slots, term] = 1
@@ -153,9 +169,10 @@ def _prior(
     spread = scale * _SPREAD_AT_500_ROWS * np.sqrt((rows or 1) / 500 / len(by_term))
     spread = min(spread, _MOST_SPREAD * max(scale, 1))
     spreads = np.repeat([spread, _OFFSET_SPREAD], [count, len(offsets)])
-    return centre, np.linalg.inv(
-        np.diag(spreads**2) + _NETWORK_SPREAD**2 * membership @ membership.T
-    )
+    spreads[:count][~membership[:count].any(axis=1)] = _TABLE_SPREAD
+    covariance = np.diag(spreads**2)
+    with serial_algebra():
+        return centre, np.linalg.inv(covariance + _NETWORK_SPREAD**2 * membership @ membership.T)
 
 
 def blended(new: Predictor, old: Predictor) -> Predictor:
