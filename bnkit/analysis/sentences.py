@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from bnkit.analysis.metrics import BASELINE
 from bnkit.analysis.study import Study
-from bnkit.labels import one_or_many
 
 _SLIGHT_GAIN = 0.01  # of the baseline's log loss
 
@@ -75,16 +74,6 @@ def breaks(study: Study) -> list[str]:
         for step in steps
         if step["class"] == label
     ]
-
-
-def selection(study: Study) -> str:
-    """The study's conditions on rows, in words."""
-    words = {"is": "is", "not": "is not", "min": "is at least", "max": "is at most"}
-    return " and ".join(
-        f"{name} {words[key.lower()]} {' or '.join(map(str, one_or_many(own)))}"
-        for name, condition in study.plan.where.items()
-        for key, own in (condition if isinstance(condition, Mapping) else {"is": condition}).items()
-    )
 
 
 def percent(share: float) -> str:

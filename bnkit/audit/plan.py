@@ -58,6 +58,16 @@ class Plan:
         drop = [*dropped, *(name for name in self.drop if name not in kept + dropped)]
         return replace(self, **given, keep=keep, drop=drop)
 
+    @property
+    def selection(self) -> str:
+        """The conditions on rows, in words."""
+        words = {"is": "is", "not": "is not", "min": "is at least", "max": "is at most"}
+        return " and ".join(
+            f"{name} {words.get(key.lower())} {' or '.join(map(str, one_or_many(own)))}"
+            for name, test in self.where.items()
+            for key, own in (test if isinstance(test, Mapping) else {"is": test}).items()
+        )
+
     def require_target(self) -> str:
         if self.target is None:
             raise BnkitError("Name the column to explain, with --target or a study's `target`.")

@@ -105,6 +105,9 @@ def shaped(source: Source, plan: Plan) -> Source:
         if (name := source.column(typed)) in recoded:
             raise BnkitError(f"{name!r} cannot be both recoded and binned.")
         readings[name] = replace(readings[name], cuts=tuple(map(float, cuts)))
+    if plan.target is not None:
+        name = source.column(plan.target)
+        readings[name] = replace(readings[name], among=plan.selection)
 
     parts = whole.parts.map(partial(_shaped_batch, tests, recoded)).kept()
     lengths = list(parts.map(operator.attrgetter("length")))

@@ -49,6 +49,8 @@ def predict(
     classifier = bnkit.load(model)
     if not hasattr(classifier, "predict_proba"):
         raise BnkitError(f"{model} holds no classifier; `bnkit fit` makes one.")
+    if among := classifier.network_.schema[0].reader.among:
+        terminal.tell(f"Note: The model is for rows where {among}; every row is scored as one.")
     if balanced:
         classifier.costs = "balanced"
     with cluster(scheduler) as on_dask:

@@ -72,6 +72,7 @@ class Reading:
     part: str | None = None  # and which of DATE_PARTS
     recode: tuple[tuple[str, Label], ...] = ()  # cells, each with the state that it stands for
     other: str | None = None  # the state that rare and new ones are pooled in
+    among: str = ""  # of a study's target: the rows that it kept, in words
     cuts: tuple[float, ...] = ()  # where a study cuts the numbers, until a Variable has them
     dtype: str | None = None  # the type in which states came; see `restorer`
 
@@ -82,6 +83,7 @@ class Reading:
         reading = cls(**{**data, **lists, "recode": recode})
         texts = (
             reading.marks,
+            reading.among,
             reading.unit or "",
             reading.column or "",
             reading.zone or "",

@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from bnkit.analysis.metrics import BASELINE
-from bnkit.analysis.sentences import breaks, headline, selection, verdict
+from bnkit.analysis.sentences import breaks, headline, verdict
 from bnkit.analysis.study import Study
 from bnkit.datasets.demo import DEMO_NOTE
 from bnkit.drawing import palette
@@ -50,7 +50,7 @@ def report_html(study: Study, combined: str, source: str | None, notes: Sequence
         headline=partial(headline, study),
         verdict=verdict(study),
         breaks=breaks(study),
-        selection=selection(study),
+        selection=study.plan.selection,
         source=source,
         warnings=[note for note in notes if DEMO_NOTE in note],
         notes=[note for note in notes if DEMO_NOTE not in note],

@@ -47,16 +47,14 @@ def design_effects(found: Found, data: Itemized) -> Floats:
 def _table_squares(data: Transactions, found: Found) -> Floats:
     """(4, rules): for each cell of a rule's table, the sum of its groups' squared weights.
 
-    A group may span pieces, so the groups are dealt into shares that fit in memory, and each takes
-    a pass.
+    A group may span pieces, so the groups are dealt once into shares that fit in memory.
     """
     size = data.rows.length * (_BYTES_PER_ROW + _BYTES_PER_CELL * len(data.first_item))
     shares = 1 + size // SHARE_BYTES
     summing = partial(_squares, found, data.first_item, data.catalogue.column_of)
-    return total(
-        data.rows.chunks.summed(partial(_share, share, shares)).sum(summing)
-        for share in range(shares)
-    )
+    dealt = data.rows.chunks.map(partial(_dealt, shares))
+    dealt = dealt.kept() if shares > 1 else dealt
+    return total(dealt.summed(partial(_share, share)).sum(summing) for share in range(shares))
 
 
 def _basket_squares(data: BasketItems, found: Found) -> Floats:
@@ -71,14 +69,20 @@ def _basket_squares(data: BasketItems, found: Found) -> Floats:
     return Measures(count, cover, base, squares.sum()).cells
 
 
-def _share(share: int, shares: int, chunk: Chunk) -> list[Chunk]:
-    """The chunk's rows of one share. Those with no group, whose id is 0, are dealt by position."""
+def _dealt(shares: int, chunk: Chunk) -> tuple[Chunk, Ints]:
+    """The rows in order of share, and where each starts. Those with no group go by position."""
     ids = np.zeros(chunk.length, np.uint64) if chunk.groups is None else chunk.groups
     chunk = replace(chunk, groups=ids)
-    dealt = np.where(ids == 0, np.arange(len(ids), dtype=np.uint64), ids)
-    return [
-        chunk if shares == 1 else chunk.take(np.flatnonzero(dealt % np.uint64(shares) == share))
-    ]
+    if shares == 1:
+        return chunk, np.array([0, chunk.length])
+    keys = np.where(ids == 0, np.arange(len(ids), dtype=np.uint64), ids) % np.uint64(shares)
+    order = np.argsort(keys.astype(np.min_scalar_type(shares)), kind="stable")
+    return chunk.take(order), np.searchsorted(keys[order], np.arange(shares + 1, dtype=np.uint64))
+
+
+def _share(share: int, dealt: tuple[Chunk, Ints]) -> list[Chunk]:
+    chunk, starts = dealt
+    return [chunk.take(slice(starts[share], starts[share + 1]))]
 
 
 def _squares(found: Found, first_item: Ints, column_of: Ints, parts: Sequence[Chunk]) -> Floats:

@@ -158,3 +158,11 @@ def test_query_counts_the_matching_rows(capsys):
     run("query m.json harm light=4 --data t.csv")
     rows = table[table["light"] == 4]
     assert f"{(rows['harm'] == 'Fatal').sum()} of {len(rows)} matching" in capsys.readouterr().out
+
+
+def test_predict_says_which_rows_a_model_is_for(capsys):
+    coded().to_csv("t.csv", index=False)
+    Path("s.toml").write_text('target = "harm"\n[where]\nage = { min = 17 }\n')
+    run("analyze t.csv --study s.toml")
+    run("predict out/model.json t.csv")
+    assert "for rows where age is at least 17" in capsys.readouterr().err
