@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from bnkit.analysis.adjusters import adjusters, explained
 from bnkit.analysis.cases import Cases, Coded
 from bnkit.analysis.standardising import Standardiser
 from bnkit.audit.plan import Plan
@@ -15,14 +16,15 @@ from bnkit.data.source import Source
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError, LimitError, notify
 from bnkit.graph.dag import as_dag
-from bnkit.kernels.compiler import Floats, Ints
 from bnkit.labels import Label, Lookup, listing, one_or_many
 
 MAX_CAUSE_STATES = 50
 LEADING = 6  # factors that a report adjusts
-_MOST_ADJUSTERS = 8
+_MOST_ADJUSTERS = 12  # by default; with more, few rows are alike
 _ADJUSTER_BINS = 10  # wide bins would leave some of a number's confounding in
-_RESTATES = 0.5  # of a cause's entropy; a column that explains more leaves nothing to compare
+_ROWS_PER_VALUE = 30  # with so many, each whole number is held equal, since it may be a code
+_MOST_VALUES = 200
+_MANY_GAPS, _GIVES_AWAY = 0.1, 0.5  # of the rows; of the outcome's entropy
 _NEARLY_ALL = 0.98  # of the rows
 
 
@@ -51,7 +53,7 @@ def effect(
     cause, outcome : str
         Columns. The outcome defaults to the study's target.
     adjust : columns, optional
-        Those to hold equal. By default, up to 8 that go most with both the outcome and the cause.
+        Those to hold equal. By default, up to 12 that go with the outcome.
     graph : DAG, network or list of arcs, optional
         Hold equal a set of columns that blocks its back-door paths.
     groups : a column, or a value for each row
@@ -99,10 +101,18 @@ def effect(
 
     cases = Cases.of(frame, plan.overridden(group=groups, keep=[cause, *(named or ())]))
     rows = _coded(cases, cause, named)
+    if unknown := rows.total(rows.codes[cause] < 0):
+        notify(f"Left out {unknown:,.0f} of {rows.total(1):,.0f} rows, which have no {cause!r}.")
     rows = rows.take(rows.codes[cause] >= 0)
     held = [n for n in rows.variables if n not in (cause, outcome)]
     if named is None:
-        held = adjusters(rows, rows.codes[cause], held, cause)
+        held, restating = adjusters(rows, rows.codes[cause], held)
+        if restating:
+            notify(f"Not held equal, as restating or subdividing {cause!r}: {listing(restating)}.")
+        if weakest := held[_MOST_ADJUSTERS:]:
+            notify(f"Not held equal, as {_MOST_ADJUSTERS} others matter more: {listing(weakest)}.")
+        held = held[:_MOST_ADJUSTERS]
+    _report_doubts(rows, held)
     return _risks(rows, cause, held, reference, plan.seed)
 
 
@@ -129,7 +139,9 @@ def leading_effects(
         column = rows.variables[name].column
         held = [n for n, v in list(rows.variables.items())[1:] if v.column != column]
         if adjust is None:
-            held = adjusters(known, has_value, held, name)
+            restating = adjusters(known, known.codes[name], held)[1]
+            held = adjusters(known, has_value, [n for n in held if n not in restating])[0]
+            held = held[:_MOST_ADJUSTERS]
         else:
             held = [n for n in held if rows.variables[n].column in adjust]
         standardiser = Standardiser.of(known, has_value, held, seed)
@@ -146,41 +158,14 @@ def leading_effects(
     return pd.DataFrame(records)
 
 
-def adjusters(rows: Coded, causes: Ints, candidates: Iterable[str], cause: str) -> list[str]:
-    """The columns that go most with both the outcome and the cause, less any that restate the
-    cause or each other."""
-    columns = {name: rows.codes[name] + 1 for name in candidates}
-
-    def gain(column: Ints, other: Ints) -> float:  # by AIC
-        nats, parameters = _information(column, other, rows.weights)
-        return max(nats - parameters, 0)
-
-    def explains(column: Ints, other: Ints) -> bool:
-        entropy = _information(other, other, rows.weights)[0]
-        return _information(column, other, rows.weights)[0] > _RESTATES * entropy
-
-    ranks = {n: gain(own, rows.classes) * (1 + gain(own, causes)) for n, own in columns.items()}
-    chosen: list[str] = []
-    for name in sorted(filter(ranks.__getitem__, ranks), key=lambda name: -ranks[name]):
-        if len(chosen) < _MOST_ADJUSTERS and not (
-            any(explains(columns[name], own) for own in (causes, rows.codes[cause] + 1))
-            or any(
-                explains(columns[earlier], columns[name])
-                and explains(columns[name], columns[earlier])
-                for earlier in chosen
-            )
-        ):
-            chosen.append(name)
-    return chosen
-
-
-def _information(first: Ints, second: Ints, weights: Floats) -> tuple[float, int]:
-    """Mutual information summed over the rows, and its degrees of freedom."""
-    shape = first.max() + 1, second.max() + 1
-    counts = np.bincount(first * shape[1] + second, weights, shape[0] * shape[1]).reshape(shape)
-    across, down, seen = counts.sum(axis=1), counts.sum(axis=0), counts > 0
-    nats = counts[seen] @ np.log(counts[seen] * counts.sum() / np.outer(across, down)[seen])
-    return float(nats), int((np.count_nonzero(across) - 1) * (np.count_nonzero(down) - 1))
+def _report_doubts(rows: Coded, held: list[str]) -> None:
+    if gappy := [n for n in held if rows.total(rows.codes[n] < 0) > _MANY_GAPS * rows.total(1)]:
+        notify(
+            f"Over a tenth of the rows lack {listing(gappy)}, and in those it is not held equal."
+        )
+    for name in held:
+        if explained(rows.codes[name] + 1, rows.classes, rows.weights) > _GIVES_AWAY:
+            notify(f"{name!r} nearly gives the outcome away, so holding it equal hides any effect.")
 
 
 def _from_graph(graph: Any, cause: str, outcome: str, columns: list[str]) -> list[str]:
@@ -199,8 +184,14 @@ def _coded(cases: Cases, cause: str, named: Sequence[str] | None) -> Coded:
     others = [n for n in checked.attributes if n != cause and (named is None or n in named)]
     source = Source.of(cases.features)
 
+    def has_few_values(name: str) -> bool:
+        cells = checked.table[name]
+        is_whole = cells.dtype.kind in "iuf" and not (cells.dropna() % 1).any()
+        return is_whole and cells.nunique() <= min(len(cells) / _ROWS_PER_VALUE, _MOST_VALUES)
+
     def variables(columns: list[str], bins: Any) -> tuple[Variable, ...]:
-        options = EncodingOptions(bins, wanted=columns)
+        codes = [name for name in columns if name != cause and has_few_values(name)]
+        options = EncodingOptions(bins, codes, wanted=columns)
         selection = source.select([checked.target, *columns], cases.amounts)
         return options.learn(selection, checked.target)
 
@@ -242,7 +233,7 @@ def _risks(
             f"The states of {cause!r} do not overlap: some kinds of row never, or almost never, "
             f"have {listing(partial)}. So there is no adjusted risk over all rows for "
             f"{'them' if partial[1:] else 'it'}, and each is compared with {states[reference]!r} "
-            "only where both occur."
+            "only where both occur. Fewer columns held equal would leave more to compare."
         )
     index = pd.MultiIndex.from_product(
         [states, rows.target.states], names=[cause, rows.target.name]

@@ -27,6 +27,8 @@ _BREAK_ALPHA = 0.01  # a break is announced, so it must be surer than a rule
 _ALPHA = 0.05
 _LEADING = 10  # factors, and as many rules, of each class
 
+_SIGNS = np.array([[1, -1], [-1, 1]])  # of the cells in a log odds ratio
+
 Conditions = tuple[tuple[str, Any], ...]
 
 
@@ -117,8 +119,15 @@ class Change:
         elif start is None:
             start = int(np.abs(series.sizes.cumsum()[:-1] - series.sizes.sum() / 2).argmin()) + 1
         findings = _findings(factors, rules, rows, periods.column)
+        is_later = codes >= start
+        moved, values = _moved(rows, is_later, periods.column)
+        others = _compared(rows, is_later, [own for own in moved if own not in findings], values)
         comparison = pd.DataFrame(
-            [*series.classes_compared(start, tries), *_compared(rows, codes >= start, findings)]
+            [
+                *series.classes_compared(start, tries),
+                *_compared(rows, is_later, findings, len(findings)),
+                *(own for own in others if own["p_adjusted"] <= _ALPHA),
+            ]
         )
         comparison.attrs = {"before": series.span(0, start), "after": series.span(start, len(used))}
         return cls(periods.column, series.shares(), breaks, comparison)
@@ -214,8 +223,35 @@ def _findings(
     return [own for own in found if all(rows.variables[name].column != time for name, _ in own[0])]
 
 
+def _moved(rows: Coded, is_later: Flags, time: str) -> tuple[list[tuple[Conditions, Any]], int]:
+    """The values whose odds ratios seem to have moved most, and how many were tried.
+
+    One that reversed is no finding in all the rows together.
+    """
+    classes, found = len(rows.target.states), []
+    for name, variable in list(rows.variables.items())[1:]:
+        if variable.column == time:
+            continue
+        shape = (len(variable.states) + 1, classes, 2)
+        cells = np.ravel_multi_index((rows.codes[name] + 1, rows.classes, is_later), shape)
+        both = np.bincount(cells, rows.weights, math.prod(shape)).reshape(shape)[1:]
+        met, cases = both.sum(axis=1, keepdims=True), both.sum(axis=0)
+        table = np.array([[both, met - both], [cases - both, met.sum(axis=0) - met - cases + both]])
+        logs = np.tensordot(_SIGNS, np.log(table + 0.5))
+        scores = np.abs(logs[..., 1] - logs[..., 0]) / np.sqrt(
+            (1 / (table + 0.5)).sum(axis=(0, 1, 4))
+        )
+        found += [
+            (score, ((name, variable.states[state]),), rows.target.states[label])
+            for (state, label), score in np.ndenumerate(scores)
+            if variable.states[state] not in NO_FINDINGS and met[state].all()
+        ]
+    leading = sorted(found, key=lambda own: -own[0])[: 2 * _LEADING]
+    return [(conditions, label) for _, conditions, label in leading], len(found)
+
+
 def _compared(
-    rows: Coded, is_later: Flags, findings: list[tuple[Conditions, Any]]
+    rows: Coded, is_later: Flags, findings: list[tuple[Conditions, Any]], tries: int
 ) -> Iterator[dict[str, Any]]:
     """A finding changed if its odds ratio did, and not if it only moved with its class."""
     for conditions, label in findings:
@@ -225,16 +261,15 @@ def _compared(
         is_case = rows.classes == rows.target.code(label)
         cells = np.where(is_known, 4 * is_later + 2 * is_met + is_case, 8)
         counts = np.bincount(cells, rows.weights, 9)[:8].reshape(2, 2, 2)  # period, met, case
-        signs = np.array([[1, -1], [-1, 1]])
-        log_odds_ratios = (signs * np.log(counts + 0.5)).sum(axis=(1, 2))
-        slopes = signs / (counts + 0.5)
+        log_odds_ratios = (_SIGNS * np.log(counts + 0.5)).sum(axis=(1, 2))
+        slopes = _SIGNS / (counts + 0.5)
 
         def variance(factors: Iterable[int], slopes: Floats = slopes, cells: Ints = cells) -> float:
             scaled = slopes * np.array(list(factors))[:, None, None]
             return max(rows.variance(np.append(scaled, 0)[cells]), np.abs(scaled).sum())
 
         change = (log_odds_ratios[1] - log_odds_ratios[0]) / math.sqrt(variance((-1, 1)))
-        p_value = min(2 * ndtr(-abs(change)) * len(findings), 1)
+        p_value = min(2 * ndtr(-abs(change)) * tries, 1)
         shows = log_odds_ratios / np.sqrt([variance((1, 0)), variance((0, 1))])
         verdict = "held" if (ndtr(-shows) <= _ALPHA).all() else "unclear"
         sizes = counts[:, 1].sum(axis=1)

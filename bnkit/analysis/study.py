@@ -180,6 +180,11 @@ def analyze(
     rows = Cases.of(frame, plan.overridden(keep=adjust))
     periods, order = Periods.find(frame, plan), class_order(source, plan)
     notes = list(rows.audit.notes)
+    notes += [
+        f"The bins of {name!r} are not used, since it is set aside; name it in keep."
+        for name in chosen_bins
+        if name in rows.audit.set_aside and name not in plan.drop
+    ]
     with _noting_unconverged(notes):
         evaluation, testing = _compared(rows, plan, periods)
         rows = _screened(rows)

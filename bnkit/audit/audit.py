@@ -33,7 +33,7 @@ class Audit:
     set_aside: dict[str, str]  # column -> reason
     unknown_codes: dict[str, list[float]]  # column -> the numbers that became gaps
     notes: list[str]
-    kept_text: list[str]  # columns of text that were asked for, and that a learner might set aside
+    kept_text: list[str]  # to be taken as states: codes, and text that a learner might set aside
     consequences: list[str]  # those set aside that follow from the outcome or from its reporting
     patterns: list[str]  # of recording, as sentences
     class_names: dict[Label, str]  # what coded classes mean, where a code book says
@@ -98,6 +98,7 @@ def audit(
         return why_identifier(column, crashes, cases_per_row) or why_too_varied(column)
 
     review.set_aside_if(why_unusable, even_if_kept=True)
+    coded = review.tell_codes_from_quantities() if only_ids else []
     if only_ids:
         review.notes += [
             f"{name!r} is used, but {reason}; --drop leaves it out."
@@ -123,7 +124,7 @@ def audit(
         {name: review.set_aside[name] for name in table.columns if name in review.set_aside},
         {name: codes for name, codes in unknown.items() if name in columns},
         review.notes,
-        [name for name in columns if name in kept and columns[name].is_text],
+        [name for name in columns if name in coded or (name in kept and columns[name].is_text)],
         review.consequences,
         review.patterns,
         review.class_names,

@@ -107,7 +107,7 @@ _DEGREES = {
     1: _any_of(r"slight(ly)? minor legers? leves? leicht[a-z]* lieve 轻伤"),
     2: _any_of(r"non\sfatal"),
     4: _any_of(r"fatal(ity)? fatais killed death dead tues? mortal mortel getotete? 死亡"),
-    3: _any_of(r"serious(ly)? severe major hospitali[sz]ed? graves? schwer[a-z]* 重伤"),
+    3: _any_of(r"serious(ly)? ksi severe major hospitali[sz]ed? graves? schwer[a-z]* 重伤"),
 }
 _INJURED = _any_of("injury injured feridas? blesses? heridos? verletzte? 受伤")
 

@@ -92,7 +92,7 @@ class Review:
         )
         recording = Recording.of(self.table, self.columns, self.target, crashes)
         self._set_aside_periods(recording)
-        self._tell_codes_from_quantities()
+        self.tell_codes_from_quantities()
         self._take_unrecorded_as_gaps(recording, outcome)
         twins = find_twins(self.table, self.columns)
         self.set_aside_if(
@@ -141,7 +141,7 @@ class Review:
                     "whatever changes with the season can look like a finding."
                 )
 
-    def _tell_codes_from_quantities(self) -> None:
+    def tell_codes_from_quantities(self) -> list[str]:
         coded = [
             name
             for name, column in self.columns.items()
@@ -153,6 +153,7 @@ class Review:
             self.notes.append(
                 f"The numbers in {listing(coded)} are taken as codes, not quantities."
             )
+        return coded
 
     def _take_unrecorded_as_gaps(self, recording: Recording, outcome: Outcome) -> None:
         found: dict[Label, None] = {}

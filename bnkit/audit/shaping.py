@@ -238,8 +238,8 @@ class States:
         name, order = self.variable.name, self.ordered(typed_order)
         if not order:
             raise BnkitError(
-                f"The order of {name!r} is not known. In a study, list its classes from the least "
-                f"to the worst, as order = [{listing(self.states)}]."
+                f"Which of {listing(self.states)} is worse in {name!r} is not known. In a study, "
+                "list them from the least to the worst, as order = [...]."
             )
         named = [self.names[state] for state in self.chosen(least)]
         if not named or named[0] not in order[1:]:
@@ -282,14 +282,19 @@ def _test(source: Source, name: str, condition: Any, recoded: Mapping[str, State
 
     def test(batch: Batch) -> Flags:
         met = np.ones(batch.length, bool) if states is None else is_met[states.codes(batch)]
-        for key, bound in bounds.items():
-            cells = pd.Series(reading.read(batch[name]).cells())
-            if reading.kind == "date" and bound == bound.normalize():
-                cells = cells.dt.normalize()  # the last day counts whole
-            met &= (_BOUNDS[key](cells, bound) & ~cells.isin(unknown)).to_numpy(
-                bool, na_value=False
-            )
-        return np.asarray(met)
+        if not bounds:
+            return np.asarray(met)
+        cells = pd.Series(reading.read(batch[name]).cells())
+        cells = cells.mask(cells.isin(unknown)) if unknown else cells
+        if reading.kind == "date" and all(own == own.normalize() for own in bounds.values()):
+            cells = cells.dt.normalize()  # the last day counts whole
+        sides = [
+            _BOUNDS[key](cells, own).to_numpy(bool, na_value=False) for key, own in bounds.items()
+        ]
+        crosses_midnight = (
+            reading.kind == "time" and len(sides) > 1 and bounds["min"] > bounds["max"]
+        )
+        return np.asarray(met & (np.any if crosses_midnight else np.all)(sides, axis=0))
 
     return test
 

@@ -130,7 +130,7 @@ def rules(
         else:
             data, found = audited(reading.for_study(file, plan, on_dask), plan)
             target, amounts, group = found.target, found.weight, found.group
-            options["columns"] = found.attributes
+            options |= {"columns": found.attributes, "categorical": found.kept_text}
         options["sample_weight" if plan.weight else "counts"] = amounts
         if itemsets:
             options |= {"kind": itemsets} | ({"min_support": support} if min_support else {})

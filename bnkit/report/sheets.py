@@ -20,7 +20,7 @@ def study_sheets(study: Study) -> dict[str, Sheet]:
     tables = {
         "Classes": counts.to_frame().assign(share=counts / counts.sum()).reset_index(),
         "Rules": rules_table(study.rules).head(MAX_SHEET_ROWS),
-        "Factors": study.factors,
+        "Factors": study.factors.sort_values("strength", ascending=False, kind="stable"),
     }
     if len(study.effects):
         held = study.effects["adjusted_for"].map(", ".join)

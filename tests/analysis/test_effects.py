@@ -118,3 +118,35 @@ def test_with_nothing_to_hold_equal_the_adjusted_risk_is_the_crude_one():
 def test_bad_arguments_are_named(options, message):
     with pytest.raises(bnkit.BnkitError, match=message):
         bnkit.effect(confounded().sample(500, seed=0), "light", "harm", **options)
+
+
+def with_no_effect(confounders, chance, risk, rng):
+    draws = rng.random((2, len(confounders)))
+    return confounders.assign(x=np.where(draws[0] < chance, "p", "q"), y=draws[1] < risk)
+
+
+@pytest.mark.parametrize("kind", ["strong", "many", "codes"])
+def test_by_default_no_confounder_is_left_in(kind):
+    rng = np.random.default_rng(0)
+    columns, values = {"strong": (1, 2), "many": (12, 2), "codes": (1, 40)}[kind]
+    table = pd.DataFrame(rng.integers(0, values, (20_000, columns))).add_prefix("z")
+    danger = (table % 2).mean(axis=1)
+    risks = bnkit.effect(
+        with_no_effect(table, 0.08 + 0.84 * danger, 0.05 + 0.5 * danger, rng),
+        "x",
+        "y",
+        reference="q",
+    )
+    own = risks.loc["p", True]
+    assert own["crude"] > 1.08 * risks["crude"]["q", True]
+    assert own["ratio_low"] < 1 < own["ratio_high"]
+
+
+def test_a_subdivision_of_the_cause_is_not_held_equal():
+    rows = confounded().sample(5000, seed=0)
+    rows["fault"] = np.where(
+        rows["light"] == "lit", "none", np.where(rows.index % 2, "off", "absent")
+    )
+    rows.loc[::10, "fault"] = "none"
+    with pytest.warns(bnkit.BnkitWarning, match="subdividing 'light': 'fault'"):
+        assert "fault" not in bnkit.effect(rows, "light", "harm").attrs["adjusted_for"]

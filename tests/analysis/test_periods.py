@@ -68,3 +68,13 @@ def test_waltham_forests_rise_is_found_and_none_once_its_years_are_shuffled(data
     assert breaks(study)[0] == "Serious rose from 7.5% (2014 to 2016) to 12.3% (2017 to 2018)."
     shuffled = table.assign(date=np.random.default_rng(0).permutation(table["date"]))
     assert breaks(bnkit.analyze(shuffled, "collision_severity")) == []
+
+
+def test_a_factor_that_reversed_is_reported_though_it_is_no_finding_overall():
+    table = years(2)
+    risk = np.where((table["road"] == "a") == (table["year"] < 2018), 0.3, 0.1)
+    table["harm"] = np.where(np.random.default_rng(0).random(len(table)) < risk, "yes", "no")
+    assert verdicts(table, split=2018)[0][["road = a", "road = b"]].tolist() == [
+        "weaker",
+        "stronger",
+    ]

@@ -51,7 +51,7 @@ def test_the_workbook_has_the_reports_tables_and_keeps_text_as_text():
     names, *rows = book.get_sheet_by_name("Factors").to_python()
     factors = pd.DataFrame(rows, columns=names)
     assert "=1+1" in set(factors["value"])
-    assert factors["probability"].tolist() == pytest.approx(study.factors["probability"].tolist())
+    assert factors["strength"].tolist() == pytest.approx(sorted(study.factors["strength"])[::-1])
 
 
 @pytest.mark.parametrize("way", ["command", "library"])
@@ -120,7 +120,8 @@ def test_at_least_merges_a_class_with_the_worse_ones():
         ({"recode": {"KSI": ["Fatal"]}}, "recode.column"),
         ({"bins": {"aeg": [17]}}, "did you mean 'age'"),
         ({"set_aside": {"at_least": "Serious"}}, "above the first"),
-        ({"target": "road", "at_least": "B"}, "order of 'road' is not known"),
+        ({"target": "road", "at_least": "B"}, "worse in 'road' is not known"),
+        ({"target": "light", "at_least": 3}, "worse in 'light' is not known"),
     ],
 )
 def test_a_slip_in_a_study_is_named(study, message):
@@ -166,3 +167,9 @@ def test_predict_says_which_rows_a_model_is_for(capsys):
     run("analyze t.csv --study s.toml")
     run("predict out/model.json t.csv")
     assert "for rows where age is at least 17" in capsys.readouterr().err
+
+
+def test_a_span_of_the_clock_may_cross_midnight():
+    table = pd.DataFrame({"time": pd.to_timedelta(range(24), "h"), "hour": range(24)})
+    night = bnkit.apply_study(table, {"where": {"time": {"min": "22:00", "max": "01:00"}}})
+    assert night["hour"].tolist() == [0, 1, 22, 23]
