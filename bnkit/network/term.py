@@ -51,7 +51,23 @@ class Term:
         return replace(self, exponents=np.repeat(factor_exponents, cells))
 
     def log_joint(self, codes: Codes, numbers: Numbers) -> Floats:
-        """(rows, classes): log P(class, observed attributes), with the exponents applied."""
+        """(rows, classes): log P(class, observed attributes), with the exponents applied.
+
+        If the class has no children, its table is powered after the gaps are summed out, so that a
+        gap among its parents is no evidence either.
+        """
+        if self.exponents is None or 0 in self.network.plan.parents:
+            return self._log_joint(codes, numbers)
+        plain, exponent = self._unpowered_class
+        scores = plain._log_joint(codes, numbers)
+        return np.multiply(scores, exponent, out=scores, where=scores > -np.inf)
+
+    @cached_property
+    def _unpowered_class(self) -> "tuple[Term, float]":
+        exponents = self.factor_exponents
+        return self.powered(np.append(1.0, exponents[1:])), exponents[0]
+
+    def _log_joint(self, codes: Codes, numbers: Numbers) -> Floats:
         layout, entries = self._by_class
         measured = {at: self._measured(at, codes, numbers) for at in self.densities}
         unmeasured = [np.where(np.isnan(own), codes[at], -1) for at, own in measured.items()]
