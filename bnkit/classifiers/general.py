@@ -88,7 +88,7 @@ class BayesianNetworkClassifier(Predicting):
     Examples
     --------
     >>> import bnkit
-    >>> dag = bnkit.DAG([("speed_limit", "collision_severity"), ("road_type", "speed_limit")])
+    >>> dag = bnkit.DAG([("speed_limit", "collision_severity"), ("vehicle_type", "speed_limit")])
     >>> model = bnkit.BayesianNetworkClassifier(dag)
     >>> model.fit(bnkit.demo_table(500), "collision_severity").network_.dag == dag
     True

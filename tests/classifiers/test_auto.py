@@ -34,7 +34,7 @@ def test_it_finds_three_attributes_that_act_only_together(tmp_path):
 
 
 def test_a_table_of_the_class_is_powered_after_its_gaps_are_summed_out():
-    table = bnkit.demo_table(2000)[["speed_limit", "road_type", "collision_severity"]]
+    table = bnkit.demo_table(2000)[["speed_limit", "light_conditions", "collision_severity"]]
     dag = bnkit.DAG([(name, "collision_severity") for name in table.columns[:2]])
     plain, powered = (
         bnkit.BayesianNetworkClassifier(dag, weights=weights).fit(table, "collision_severity")

@@ -27,7 +27,7 @@ class WeightedGraphs:
     Examples
     --------
     >>> import bnkit
-    >>> graphs = bnkit.WeightedGraphs([{}, {"speed_limit": ["road_type"]}], [1, 3])
+    >>> graphs = bnkit.WeightedGraphs([{}, {"speed_limit": ["light_conditions"]}], [1, 3])
     >>> model = bnkit.BayesianNetworkClassifier(graphs)
     >>> model.fit(bnkit.demo_table(500), "collision_severity").network_.shares
     (0.25, 0.75)
@@ -60,7 +60,7 @@ class Multinet:
     Examples
     --------
     >>> import bnkit
-    >>> graphs = bnkit.Multinet({"Fatal": {"speed_limit": ["road_type"]}})
+    >>> graphs = bnkit.Multinet({"Fatal": {"speed_limit": ["light_conditions"]}})
     >>> model = bnkit.BayesianNetworkClassifier(graphs)
     >>> len(model.fit(bnkit.demo_table(500), "collision_severity").network_.members)
     3

@@ -22,9 +22,9 @@ class ClassStatistics(Statistics):
     --------
     >>> import bnkit
     >>> def better(statistics):
-    ...     return min([{}, {"speed_limit": ["road_type"]}], key=statistics.held_out_loss)
+    ...     return min([{}, {"speed_limit": ["light_conditions"]}], key=statistics.held_out_loss)
     >>> model = bnkit.BayesianNetworkClassifier(better)
-    >>> model.fit(bnkit.demo_table(500), "collision_severity").network_.parents("road_type")
+    >>> model.fit(bnkit.demo_table(500), "collision_severity").network_.parents("light_conditions")
     ['collision_severity']
     """
 
