@@ -24,6 +24,7 @@ from bnkit.kernels.compiler import Floats
 from bnkit.labels import Label, listing, plain
 from bnkit.threads import in_parallel
 
+_MOSTLY = 2 / 3  # of a column's rows; with so many in rare values, it says little
 _FOLLOWS = "it follows from the outcome or from how it was reported, and is no cause of it"
 _WHY_BY_ROLE = {
     "identifier": "it only tells the rows of one crash apart, or is a reference number",
@@ -186,7 +187,7 @@ class Review:
         def why(name: str, column: Profile) -> str | None:
             if (
                 name not in states
-                or cases[self.table[name] == OTHER].sum() < cases[column.codes >= 0].sum() / 2
+                or cases[self.table[name] == OTHER].sum() < _MOSTLY * cases[column.codes >= 0].sum()
             ):
                 return None
             return f"most of its rows are spread over {states[name]:,} rare values"

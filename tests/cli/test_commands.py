@@ -11,6 +11,7 @@ import pytest
 import bnkit
 
 OUTPUTS = ["graph.json", "graph.svg", "model.json", "report.html", "rules.csv", "summary.json"]
+OUTPUTS = sorted([*OUTPUTS, "study.toml", "tables.xlsx"])
 
 
 @pytest.fixture

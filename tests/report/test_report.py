@@ -14,6 +14,7 @@ from bnkit.datasets.demo import DEMO_NOTE
 from bnkit.report import findings
 
 NAMES = ["report.html", "model.json", "rules.csv", "graph.json", "graph.svg", "summary.json"]
+NAMES += ["tables.xlsx", "study.toml"]
 SCRIPT = "<script>alert(1)</script>"
 
 
@@ -127,7 +128,7 @@ def test_something_in_the_way_is_named_and_nothing_is_written(study, tmp_path):
 
 
 def test_a_source_whose_name_is_no_text_is_written(study, tmp_path):
-    *_, summary = bnkit.write_study(study, tmp_path / "new/folder", source="caf\udce9.csv")
+    summary = bnkit.write_study(study, tmp_path / "new/folder", source="caf\udce9.csv")[5]
     assert json.loads(summary.read_bytes())["source"] == "caf\udce9.csv"
 
 
