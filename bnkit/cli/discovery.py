@@ -1,6 +1,8 @@
 """The command that learns a general network."""
 
-from typing import Annotated
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
@@ -8,8 +10,10 @@ import bnkit
 from bnkit.cli import terminal
 from bnkit.cli.options import (
     Alpha,
+    Counts,
     Drop,
     File,
+    Group,
     Keep,
     ModelOut,
     Reading,
@@ -18,7 +22,15 @@ from bnkit.cli.options import (
     cluster,
     reads_table,
 )
+from bnkit.errors import BnkitError
 from bnkit.files import require_not_input
+
+if TYPE_CHECKING:
+    pass
+
+
+def _arcs(help: str) -> Any:
+    return Option(metavar="PARENT->CHILD", help=f"{help} Repeatable.")
 
 
 @reads_table
@@ -26,30 +38,108 @@ def learn(
     reading: Reading,
     file: File,
     out: ModelOut,
-    score: Annotated[str, Option(help="bic, aic or bdeu.")] = "bic",
+    method: Annotated[str, Option(help="order, tabu or pc.")] = "order",
+    score: Annotated[str, Option(help="bic, aic, bdeu, k2, qnml or loglik.")] = "bic",
+    penalty: Annotated[float | None, Option(help="Nats for each free parameter.")] = None,
+    prior_rows: Annotated[float | None, Option(help="Of bdeu; by default 1.")] = None,
+    level: Annotated[float | None, Option(help="Of pc's tests; by default 0.01.")] = None,
+    require: Annotated[list[str] | None, _arcs("An arc that the graph must have.")] = None,
+    forbid: Annotated[list[str] | None, _arcs("An arc that it must not have.")] = None,
     max_parents: Annotated[
         int | None, Option(min=0, help="The most parents of a variable.")
+    ] = None,
+    start: Annotated[
+        Path | None, Option(metavar="MODEL", help="Search from this network or graph.")
+    ] = None,
+    effort: Annotated[float, Option(help="Scales the search's work.")] = 1.0,
+    seed: Annotated[int, Option(min=0, help="Of the search and the resamples.")] = 0,
+    resamples: Annotated[
+        int | None,
+        Option(min=1, help="Keep the arcs that are stable in so many bootstrap samples."),
+    ] = None,
+    threshold: Annotated[
+        float | None, Option(min=0, max=1, help="The least stability; by default, over half.")
+    ] = None,
+    stability: Annotated[
+        Path | None, Option(metavar="TABLE", help="Write each arc's stability here.")
+    ] = None,
+    picture: Annotated[
+        Path | None,
+        Option("--picture", metavar="PICTURE", help="Draw to .svg, .png, .pdf or .dot."),
     ] = None,
     alpha: Alpha = 1.0,
     drop: Drop = None,
     keep: Keep = None,
+    group: Group = None,
     weight: Weight = None,
+    counts: Counts = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Learn a general network, graph and tables, and save it."""
-    require_not_input([out], [file])
+    from bnkit.data.observations import Observations, kish_weighted
+    from bnkit.drawing.picture import format_of
+
+    outputs = [path.resolve() for path in (out, stability, picture) if path is not None]
+    if len(set(outputs)) < len(outputs):
+        raise BnkitError("--out, --stability and --picture must name different files.")
+    require_not_input([out, picture], [file, start])
+    terminal.check_table_output(stability, file, start)
+    if picture is not None:
+        format_of(picture)
+    if resamples is None and (threshold, stability, group) != (None, None, None):
+        raise BnkitError("--threshold, --stability and --group need --resamples, such as 100.")
+    amounts = Observations(weight, counts).amounts
+    required, forbidden = ([_arc(typed) for typed in own or ()] for own in (require, forbid))
+    learner = partial(
+        bnkit.learn_network,
+        method=method,
+        score=score,
+        penalty=penalty,
+        prior_rows=prior_rows,
+        level=level,
+        required=required,
+        forbidden=forbidden,
+        max_parents=max_parents,
+        start=start and bnkit.load(start),
+        effort=effort,
+        seed=seed,
+        alpha=alpha,
+        categorical=keep or (),
+    )
     with cluster(scheduler) as on_dask:
-        source = reading.scan(file, on_dask)
-        source = source.without({source.column(name) for name in drop or ()}, {})
-        network = bnkit.learn_network(
-            source,
-            score=score,
-            max_parents=max_parents,
-            alpha=alpha,
-            sample_weight=weight,
-            categorical=keep or (),
-        )
+        whole = reading.scan(file, on_dask)
+        whole = whole.without({whole.column(name) for name in drop or ()}, {})
+        source = whole.without({whole.column(group)}, {}) if group else whole
+        source = source if weight is None else kish_weighted(source, weight)
+        network, found = learner(source, sample_weight=amounts), None
+        if resamples is not None:
+            found = bnkit.arc_stability(
+                learner,
+                whole,
+                resamples=resamples,
+                group=group,
+                sample_weight=weight,
+                counts=counts,
+                seed=seed,
+            )
+            graph = bnkit.averaged_graph(
+                found, threshold, required=required, forbidden=forbidden, max_parents=max_parents
+            )
+            network = bnkit.fit_network(
+                source, graph, alpha=alpha, sample_weight=amounts, categorical=keep or ()
+            )
     bnkit.save(network, out)
     terminal.tell(
         f"Saved {len(network.variables)} variables and {len(network.edges)} arcs in {out}"
     )
+    if found is not None and stability is not None:
+        terminal.write([found], stability)
+    if picture is not None:
+        bnkit.draw(network, picture, stability=found, equivalence=True)
+
+
+def _arc(typed: str) -> tuple[str, str]:
+    ends = [end.strip() for end in typed.split("->")]
+    if len(ends) != 2 or not all(ends):
+        raise BnkitError(f"Write an arc in quotes as 'parent->child', not {typed!r}.")
+    return ends[0], ends[1]

@@ -40,14 +40,13 @@ def shared_information(layout: TableLayout, counts: Floats, nats: Floats, totals
 
 
 @kernel
-def family_likelihoods(
-    layout: TableLayout, counts: Floats, prior_rows: float, nats: Floats
-) -> None:
-    """For each family, the child's log-likelihood given its parents: the maximum or, with
-    `prior_rows` spread evenly over the cells, the marginal (BDeu)."""
+def family_likelihoods(layout: TableLayout, counts: Floats, priors: Floats, nats: Floats) -> None:
+    """For each family, the child's log-likelihood given its parents: the maximum or, where its
+    prior adds a count to each cell, the marginal."""
     for family in range(nats.size):
-        states = layout.sizes[layout.members[layout.starts[family + 1] - 1]]
-        prior = prior_rows / (layout.offsets[family + 1] - layout.offsets[family])
+        states, prior = layout.sizes[layout.members[layout.starts[family + 1] - 1]], priors[family]
+        empty_cell = math.lgamma(prior) if prior else 0.0
+        empty_row = math.lgamma(prior * states) if prior else 0.0
         nats[family] = 0.0
         for start in range(layout.offsets[family], layout.offsets[family + 1], states):
             total = 0.0
@@ -56,8 +55,8 @@ def family_likelihoods(
                 if prior == 0:
                     nats[family] += _n_log_n(count)
                 elif count > 0:
-                    nats[family] += math.lgamma(count + prior) - math.lgamma(prior)
+                    nats[family] += math.lgamma(count + prior) - empty_cell
             if prior == 0:
                 nats[family] -= _n_log_n(total)
             elif total > 0:
-                nats[family] -= math.lgamma(total + prior * states) - math.lgamma(prior * states)
+                nats[family] -= math.lgamma(total + prior * states) - empty_row

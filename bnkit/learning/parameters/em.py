@@ -14,6 +14,7 @@ from bnkit.errors import BnkitError
 from bnkit.inference.plan import EliminationPlan
 from bnkit.kernels.compiler import Floats
 from bnkit.kernels.counting import normalise
+from bnkit.kernels.layout import TableLayout
 from bnkit.learning.parameters.smoothing import Smoothing
 from bnkit.network.network import BayesianNetwork, SufficientStatistics
 
@@ -34,6 +35,14 @@ class Estimate(NamedTuple):
     support: SufficientStatistics
     counts: Floats  # expected under this network
     objective: float  # the penalised log-likelihood
+    log_likelihood: float  # of the observed cells
+
+    def score(self, of_families: Callable[[TableLayout, Floats], Floats]) -> float:
+        """A score of the expected counts, corrected to one of the observed cells (Cheeseman and
+        Stutz, 1996). For BIC that is exact once EM has converged."""
+        layout, tables = self.network.plan.layout, self.network.tables
+        entropy = self.log_likelihood - _log_sum(self.counts, tables)
+        return float(of_families(layout, self.counts).sum()) + entropy
 
 
 @dataclass(frozen=True)
@@ -76,7 +85,8 @@ class EM:
             if propose and (self._settled(before, current) or iteration in _RESTRUCTURE_AT):
                 current = self._restructured(current, propose, current[0].network)
             if propose and richer and self._settled(before, current):
-                current, richer = self._restructured(current, propose, self._rough(richer)), None
+                model, richer = self.rough(richer).network, None
+                current = self._restructured(current, propose, model)
             history.append(_objective(current))
             logging.getLogger("bnkit").debug("EM iteration %d: %.2f", iteration, history[-1])
             if self._settled(before, current):
@@ -88,13 +98,16 @@ class EM:
     def _advance(self, estimate: Estimate) -> Estimate:
         return self._step(estimate.network.plan, estimate.support, estimate.counts)
 
-    def _rough(self, plan: EliminationPlan) -> BayesianNetwork:
-        estimate = self._start(plan)
+    def rough(self, plan: EliminationPlan, counts: Floats | None = None) -> Estimate:
+        """A fit that is near enough to compare structures by, from any guess at its counts."""
+        estimate = (
+            self._start(plan) if counts is None else self._step(plan, self._support(plan), counts)
+        )
         for _ in range(_ROUGH_ITER):
             before, estimate = estimate, self._advance(estimate)
             if estimate.objective - before.objective < _ROUGH_TOL * self.rows.weight:
                 break
-        return estimate.network
+        return estimate
 
     def _step(
         self, plan: EliminationPlan, support: SufficientStatistics, counts: Floats
@@ -117,7 +130,10 @@ class EM:
             - (self.penalty and self.penalty * plan.layout.free_parameters().sum())
         )
         network = BayesianNetwork(self.rows.variables, plan, tables, support)
-        return Estimate(network, support, support.counts + expected, float(objective))
+        log_likelihood = float(gap_nats + _log_sum(support.counts, tables))
+        return Estimate(
+            network, support, support.counts + expected, float(objective), log_likelihood
+        )
 
     def _support(self, plan: EliminationPlan) -> SufficientStatistics:
         counts = self.rows.count(plan.layout)

@@ -8,6 +8,8 @@ import pandas as pd
 from bnkit.kernels.compiler import Floats
 from bnkit.learning.structure.constraints import Constraints
 
+_ROUNDING = 1e-4  # nats by which the two directions of an arc may differ, and still gain alike
+
 
 def best_forest(
     gains: pd.DataFrame, roots: Sequence[str], constraints: Constraints
@@ -17,7 +19,7 @@ def best_forest(
     place = {name: position for position, name in enumerate(names)}
     starts = [place[name] for name in dict.fromkeys(roots)]
     matrix = gains.to_numpy()
-    if constraints.ruled_out:
+    if constraints.ruled_out or not np.allclose(matrix, matrix.T, atol=_ROUNDING):
         required = [
             (place[parent], place[child])
             for parent, child in constraints.required
@@ -50,7 +52,7 @@ def _prim(gains: Floats, starts: list[int]) -> list[tuple[int, int]]:
 def _edmonds(
     gains: Floats, starts: list[int], required: list[tuple[int, int]]
 ) -> list[tuple[int, int]]:
-    """For arcs that may run one way only: the best arborescence under a made-up root."""
+    """For arcs whose direction matters: the best arborescence under a made-up root."""
     import networkx
 
     count, allowed = len(starts), gains > 0

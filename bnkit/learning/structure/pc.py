@@ -1,49 +1,114 @@
-"""The PC algorithm, run by pgmpy on an independence test of our own."""
+"""The PC algorithm, in the stable form of Colombo and Maathuis (2014), on batches of G-tests."""
 
-from collections.abc import Iterable
-from functools import cache
+from collections.abc import Iterator
+from itertools import combinations, islice
+from math import prod
 
-import numpy as np
-import pandas as pd
+from bnkit.data.dataset import Dataset
+from bnkit.graph.dag import DAG
+from bnkit.kernels.layout import Family
+from bnkit.learning.structure.constraints import Arc, Constraints
+from bnkit.learning.structure.independence import g_tests
+from bnkit.learning.structure.orientation import oriented
+from bnkit.learning.structure.space import MAX_FAMILY_CELLS
 
-from bnkit.errors import BnkitError
-from bnkit.kernels.layout import TableLayout
-from bnkit.kernels.scores import shared_information
-from bnkit.learning.structure.statistics import Statistics
-from bnkit.learning.structure.topologies import Parents
+_MOST_GIVEN = 5
+_WAVES = (4, 28, 480)  # sets of one size that a pair is tested on, in each pass that it survives
+
+Pair = tuple[int, int]
+Separators = dict[Pair, tuple[float, Family]]  # the highest p-value, and what was given for it
 
 
-def pc(statistics: Statistics, max_parents: int | None = None) -> Parents:
-    """A DAG from G-tests at the 1% level. Each test uses the rows that have all its variables."""
-    if max_parents is not None:
-        raise BnkitError("The PC algorithm cannot limit the number of parents.")
-    if statistics.model is not None:  # expected counts are no sample to test on
-        return {name: statistics.model.parents(name) for name in statistics.variables}
-    from pgmpy.causal_discovery import PC
-    from scipy.special import chdtrc
+def pc(rows: Dataset, constraints: Constraints, level: float) -> DAG:
+    """Always a DAG: where tests conflict, the clearer collider wins. Each test uses the rows that
+    have all its variables."""
+    names = [variable.name for variable in rows.variables]
+    required, forbidden = set(constraints.required), set(constraints.forbidden)
+    pairs = {(a, b): (names[a], names[b]) for a, b in combinations(range(len(names)), 2)}
+    kept = [pair for pair, arc in pairs.items() if {arc, arc[::-1]} & required]
+    doubted = [
+        pair
+        for pair, arc in pairs.items()
+        if required.isdisjoint([arc, arc[::-1]])
+        and not forbidden.issuperset([arc, arc[::-1]])
+        and rows.sizes[pair[0]] * rows.sizes[pair[1]] <= MAX_FAMILY_CELLS
+    ]
+    joined, separators = _skeleton(rows, kept, doubted, level)
 
-    @cache
-    def p_value(family: tuple[int, ...]) -> float:
-        layout = TableLayout.of([family], statistics.rows.sizes)
-        counts, nats, rows = statistics.rows.count(layout), np.empty(1), np.empty(1)
-        shared_information(layout, counts, nats, rows)
-        table = layout.table(counts, 0)
-        free = [
-            np.maximum(np.count_nonzero(table.sum(axis=axis), axis=-1) - 1, 0) for axis in (-1, -2)
-        ]
-        freedom = (free[0] * free[1]).sum()
-        return float(chdtrc(freedom, max(2 * nats[0], 0))) if freedom else 1.0
+    arcs: dict[Arc, None] = {}
+    for first, middle, second in _colliders(rows, joined, separators):
+        both = [(names[end], names[middle]) for end in (first, second)]
+        if not any(arc[::-1] in arcs or arc in constraints.ruled_out for arc in both):
+            arcs |= dict.fromkeys(both)
+    return oriented(names, arcs, {pairs[pair]: 0.0 for pair in joined}, constraints)
 
-    def is_independent(
-        first: int, second: int, given: Iterable[int], significance_level: float
-    ) -> bool:
-        return p_value((*sorted(given), *sorted((first, second)))) >= significance_level
 
-    # Positions, unlike names, hash the same in every process, so the result is repeatable.
-    names = statistics.variables
-    search = PC("stable", is_independent, "dag", n_jobs=1, show_progress=False)
-    dag = search.fit(pd.DataFrame(np.zeros((2, len(names))))).causal_graph_
-    return {
-        name: [names[parent] for parent in sorted(dag.predecessors(at))]
-        for at, name in enumerate(names)
-    }
+def _skeleton(
+    rows: Dataset, kept: list[Pair], doubted: list[Pair], level: float
+) -> tuple[list[Pair], Separators]:
+    """The pairs that no set of their neighbours separates, and the separators of the rest."""
+    separators: Separators = {}
+    strengths: dict[Pair, float] = {}
+    for size in range(_MOST_GIVEN + 1):
+        strongest = sorted(doubted, key=lambda pair: -round(strengths.get(pair, 0), 9))
+        neighbours = _neighbours(len(rows.sizes), kept + strongest)
+        waiting = {pair: _tests_of(pair, neighbours, size) for pair in doubted}
+        for wave in _WAVES:
+            offered = (test for own in waiting.values() for test in islice(own, wave))
+            tests = _affordable(rows, list(offered))
+            results = g_tests(rows, tests, are_counts=True)
+            for test, p_value, bits in zip(tests, results.p_value.tolist(), results.bits.tolist()):
+                pair = test[-2], test[-1]
+                strengths[pair] = min(strengths.get(pair, bits), bits)
+                if p_value >= level:
+                    found = round(p_value, 9), test[:-2]
+                    separators[pair] = max(separators.get(pair, found), found)
+                    waiting.pop(pair, None)
+        doubted = list(waiting)
+    return kept + doubted, separators
+
+
+def _tests_of(pair: Pair, neighbours: list[list[int]], size: int) -> Iterator[Family]:
+    """Sets from the neighbours of either end, with those of the strongest neighbours first."""
+    if size == 0:
+        yield pair
+        return
+    sides = [[other for other in neighbours[end] if other not in pair] for end in pair]
+    seen = set()
+    for last in range(size - 1, max(map(len, sides))):
+        for side in (side for side in sides if last < len(side)):
+            for others in combinations(side[:last], size - 1):
+                if (given := tuple(sorted((*others, side[last])))) not in seen:
+                    seen.add(given)
+                    yield (*given, *pair)
+
+
+def _colliders(rows: Dataset, joined: list[Pair], separators: Separators) -> list[Family]:
+    """The unshielded triples whose middle ties their ends closer when it is given, clearest first."""
+    neighbours = _neighbours(len(rows.sizes), joined)
+    triples = [
+        (*separators[ends][1], middle, *ends)
+        for middle, own in enumerate(neighbours)
+        for ends in combinations(sorted(own), 2)
+        if ends in separators and middle not in separators[ends][1]
+    ]
+    tests = _affordable(rows, triples)
+    p_values = g_tests(rows, tests, are_counts=True).p_value.tolist()
+    return [
+        (first, middle, second)
+        for p_value, (*_, middle, first, second) in sorted(zip(p_values, tests))
+        if p_value < separators[first, second][0]
+    ]
+
+
+def _neighbours(count: int, pairs: list[Pair]) -> list[list[int]]:
+    neighbours: list[list[int]] = [[] for _ in range(count)]
+    for first, second in pairs:
+        neighbours[first].append(second)
+        neighbours[second].append(first)
+    return neighbours
+
+
+def _affordable(rows: Dataset, tests: list[Family]) -> list[Family]:
+    sizes = rows.sizes.tolist()
+    return [test for test in tests if prod(sizes[member] for member in test) <= MAX_FAMILY_CELLS]

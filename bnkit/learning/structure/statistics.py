@@ -91,7 +91,7 @@ class Statistics:
         information, rows = self._pairs(
             fits & (costs <= self.size * np.log(np.minimum.outer(sizes, sizes)))
         )
-        if self.score.prior_rows:
+        if not self.score.is_penalised_likelihood:
             pairs = np.argwhere(fits | np.eye(len(sizes), dtype=bool)).tolist()
             gains = np.zeros(fits.shape)
             gains[*zip(*pairs)] = self.family_scores(
