@@ -55,7 +55,7 @@ def learn(
     seed: Annotated[int, Option(min=0, help="Of the search and the resamples.")] = 0,
     resamples: Annotated[
         int | None,
-        Option(min=1, help="Keep the arcs that are stable in so many bootstrap samples."),
+        Option(min=1, help="Keep the arcs that so many bootstrap samples agree on."),
     ] = None,
     threshold: Annotated[
         float | None, Option(min=0, max=1, help="The least stability; by default, over half.")
@@ -65,7 +65,7 @@ def learn(
     ] = None,
     picture: Annotated[
         Path | None,
-        Option("--picture", metavar="PICTURE", help="Draw to .svg, .png, .pdf or .dot."),
+        Option(metavar="FILE", help="Draw to .svg, .png, .pdf or .dot."),
     ] = None,
     alpha: Alpha = 1.0,
     drop: Drop = None,
@@ -113,9 +113,11 @@ def learn(
         source = source if weight is None else kish_weighted(source, weight)
         network, found = learner(source, sample_weight=amounts), None
         if resamples is not None:
+            used = {variable.column for variable in network.schema}
+            used |= {whole.column(role) for role in (group, amounts or whole.weight_column) if role}
             found = bnkit.arc_stability(
                 learner,
-                whole,
+                whole.without(set(whole.names) - used, {}),
                 resamples=resamples,
                 group=group,
                 sample_weight=weight,

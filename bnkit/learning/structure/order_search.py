@@ -19,7 +19,7 @@ _EXACT_VARIABLES = 12  # more have too many parent sets to score
 _ENUMERATED_ROWS = 1e9  # counted, over all families, in trying every small parent set
 _CYCLES = 8  # of heating and cooling, at an effort of 1
 _STAGES, _SWEEPS = 4, 20  # in a cycle, and in a stage; the pool grows after each stage
-_HOT = (30.0, 10.0, 100.0)  # nats, by turns: the cost of the arcs that a detour needs varies
+_HOT = (300.0, 30.0, 10.0)  # nats, by turns: the cost of the arcs that a detour needs varies
 _COLD, _FROZEN = 1.0, 0.01
 _GROWN = 4  # families for each variable, after a stage
 

@@ -2,17 +2,19 @@
 
 from collections.abc import Iterator
 from itertools import combinations, islice
-from math import prod
+from math import inf, prod
 
 from bnkit.data.dataset import Dataset
+from bnkit.errors import notify
 from bnkit.graph.dag import DAG
-from bnkit.kernels.layout import Family
+from bnkit.kernels.layout import MAX_CELLS, Family
 from bnkit.learning.structure.constraints import Arc, Constraints
 from bnkit.learning.structure.independence import g_tests
 from bnkit.learning.structure.orientation import oriented
 from bnkit.learning.structure.space import MAX_FAMILY_CELLS
 
 _MOST_GIVEN = 5
+_CELLS_A_ROW = 4  # a conditional test on a sparser table could not find a dependence
 _WAVES = (4, 28, 480)  # sets of one size that a pair is tested on, in each pass that it survives
 
 Pair = tuple[int, int]
@@ -36,21 +38,37 @@ def pc(rows: Dataset, constraints: Constraints, level: float) -> DAG:
     joined, separators = _skeleton(rows, kept, doubted, level)
 
     arcs: dict[Arc, None] = {}
-    for first, middle, second in _colliders(rows, joined, separators):
+    for first, middle, second in _colliders(rows, list(joined), separators):
         both = [(names[end], names[middle]) for end in (first, second)]
         if not any(arc[::-1] in arcs or arc in constraints.ruled_out for arc in both):
             arcs |= dict.fromkeys(both)
-    return oriented(names, arcs, {pairs[pair]: 0.0 for pair in joined}, constraints)
+    dag = oriented(names, arcs, {pairs[pair]: 0.0 for pair in joined}, constraints)
+    bits = {arc: own for pair, own in joined.items() for arc in (pairs[pair], pairs[pair][::-1])}
+    return _fitting(dag, bits, rows)
+
+
+def _fitting(dag: DAG, bits: dict[Arc, float], rows: Dataset) -> DAG:
+    """The graph without the weakest parents of any variable whose table would be too large."""
+    sizes, edges = dict(zip(dag.variables, rows.sizes.tolist())), []
+    cells, most = dict(sizes), min(MAX_FAMILY_CELLS, MAX_CELLS // len(sizes))
+    for parent, child in sorted(dag.edges, key=lambda arc: -bits[arc]):
+        if cells[child] * sizes[parent] <= most or bits[parent, child] == inf:
+            cells[child] *= sizes[parent]
+            edges.append((parent, child))
+    if dropped := len(dag.edges) - len(edges):
+        notify(f"Left out the {dropped:,} weakest of PC's arcs, whose tables would be too large.")
+    return DAG(edges, dag.variables)
 
 
 def _skeleton(
     rows: Dataset, kept: list[Pair], doubted: list[Pair], level: float
-) -> tuple[list[Pair], Separators]:
-    """The pairs that no set of their neighbours separates, and the separators of the rest."""
+) -> tuple[dict[Pair, float], Separators]:
+    """The pairs that no set of their neighbours separates, each with the fewest bits that it shared
+    in any test; and the separators of the rest."""
     separators: Separators = {}
     strengths: dict[Pair, float] = {}
     for size in range(_MOST_GIVEN + 1):
-        strongest = sorted(doubted, key=lambda pair: -round(strengths.get(pair, 0), 9))
+        strongest = sorted(doubted, key=lambda pair: -strengths.get(pair, 0))
         neighbours = _neighbours(len(rows.sizes), kept + strongest)
         waiting = {pair: _tests_of(pair, neighbours, size) for pair in doubted}
         for wave in _WAVES:
@@ -59,13 +77,13 @@ def _skeleton(
             results = g_tests(rows, tests, are_counts=True)
             for test, p_value, bits in zip(tests, results.p_value.tolist(), results.bits.tolist()):
                 pair = test[-2], test[-1]
-                strengths[pair] = min(strengths.get(pair, bits), bits)
+                strengths[pair] = min(strengths.get(pair, inf), round(bits, 9))
                 if p_value >= level:
                     found = round(p_value, 9), test[:-2]
                     separators[pair] = max(separators.get(pair, found), found)
                     waiting.pop(pair, None)
         doubted = list(waiting)
-    return kept + doubted, separators
+    return dict.fromkeys(kept, inf) | {pair: strengths[pair] for pair in doubted}, separators
 
 
 def _tests_of(pair: Pair, neighbours: list[list[int]], size: int) -> Iterator[Family]:
@@ -84,7 +102,7 @@ def _tests_of(pair: Pair, neighbours: list[list[int]], size: int) -> Iterator[Fa
 
 
 def _colliders(rows: Dataset, joined: list[Pair], separators: Separators) -> list[Family]:
-    """The unshielded triples whose middle ties their ends closer when it is given, clearest first."""
+    """The unshielded triples whose ends depend more once the middle is given, clearest first."""
     neighbours = _neighbours(len(rows.sizes), joined)
     triples = [
         (*separators[ends][1], middle, *ends)
@@ -111,4 +129,5 @@ def _neighbours(count: int, pairs: list[Pair]) -> list[list[int]]:
 
 def _affordable(rows: Dataset, tests: list[Family]) -> list[Family]:
     sizes = rows.sizes.tolist()
-    return [test for test in tests if prod(sizes[member] for member in test) <= MAX_FAMILY_CELLS]
+    most = min(MAX_FAMILY_CELLS, _CELLS_A_ROW * rows.weight)
+    return [test for test in tests if len(test) == 2 or prod(sizes[v] for v in test) <= most]
