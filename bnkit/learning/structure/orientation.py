@@ -1,5 +1,6 @@
 """A DAG from arcs that may conflict and links that have no direction yet."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from bnkit.graph.cpdag import Arc
@@ -27,18 +28,20 @@ def oriented(
     skeleton.remove_edges_from(
         arc for arc in constraints.forbidden if arc[::-1] in constraints.forbidden
     )
+    leanings = defaultdict(float, links)
     only_way = [(b, a) for a, b in constraints.forbidden if skeleton.has_edge(a, b)]
     for parent, child in (*constraints.required, *sorted(only_way), *arcs):
         skeleton.add_edge(parent, child)
         if not networkx.has_path(directed, child, parent):
             directed.add_edge(parent, child)
+        leanings[parent, child] = leanings[child, parent] = 0.0
 
     def cost_as_last(name: str) -> tuple[int, float]:
         around = set(skeleton[name])
         loose = around.difference(directed.predecessors(name))
         colliders = sum(len(around.difference(skeleton[other], [other])) for other in loose)
-        leanings = (links.get((name, o), 0) - links.get((o, name), 0) for o in loose)
-        return colliders, max(leanings, default=0)
+        outward = (leanings[name, other] - leanings[other, name] for other in loose)
+        return colliders, max(outward, default=0)
 
     costs = {name: cost_as_last(name) for name in sorted(variables, reverse=True)}
     edges: list[Arc] = []
