@@ -107,9 +107,14 @@ def _weigh_places(candidates: Candidates, state: Ordering, moving: int) -> None:
                 crossed[child] = holder
     places[moving] = home
 
-    candidate = candidates.starts[moving]
+    candidate, latest = candidates.starts[moving], count  # the place of its last parent
     for place in range(count - 1, -1, -1):
-        candidate = _first_fit(candidates, candidate, places, place + (place > home))
+        bound = place + (place > home)
+        if latest >= bound:
+            candidate = _first_fit(candidates, candidate, places, bound)
+            latest = -1
+            for slot in range(candidates.parents.shape[1]):
+                latest = max(latest, places[candidates.parents[candidate, slot]])
         own[place], gains[place] = candidate, scores[candidate] - scores[chosen[moving]]
     for step in (-1, 1):
         others = 0.0

@@ -24,7 +24,8 @@ from bnkit.threads import in_parallel
 
 Search = Callable[[SearchSpace, Flags, float, int], Flags]  # space, start, effort, seed
 
-_ROUNDS, _PATIENCE = 12, 2  # at most, at an effort of 1; and without a better graph
+_ROUNDS, _PATIENCE = 12, 2  # at most, at an effort of 1; and without progress
+_PROGRESS = 1e-3  # nats a row; rough fits of one graph differ by about as much
 _ROUND_EFFORT = 0.25  # each search starts from the last one's graph
 _MOST_BOOST = 4.0  # more would admit arcs by the noise of the draws
 _COPIES = 10  # of each row, if every cell were a gap; their mean has less noise than one draw
@@ -53,7 +54,8 @@ def structural_em(
         score, idle = estimate.score(space.score.of), idle + 1
         logging.getLogger("bnkit").debug("Structural EM search %d: %.2f", number + 1, score)
         if score > best_score and (graph != best).any():
-            best, best_score, idle = graph, score, 0
+            idle = 0 if score > best_score + _PROGRESS * rows.weight else idle
+            best, best_score = graph, score
         if idle >= 2 * _PATIENCE:
             break
     return best

@@ -10,7 +10,7 @@ from bnkit.kernels.compiler import Flags, Floats, Indices, Ints
 from bnkit.kernels.orders import Candidates
 from bnkit.learning.structure.space import TIE, SearchSpace, batches, parent_sets
 
-_SHORTLIST = 32  # a child's most promising parents, which are all that most families are tried with
+_SHORTLIST, _LONGLIST = 32, 256  # of a child's most promising parents
 _BEAM = 8  # extensions of a family that are kept
 _NEAR_MISS = 15.0  # nats short; enough for two binary parents that help only with a third
 _MISSES, _LOOKAHEAD = 2, 2  # near misses that `explore` follows, and for how many more parents
@@ -42,6 +42,7 @@ class Pool:
         self._hashes = np.random.default_rng(0).integers(2**63, size=(2, self._count + 1))
         self._hashes[:, -1] = 0  # the padding
         self._promise = np.full((self._count, self._count), -np.inf)  # each arc's best gain
+        self._is_surveyed = False  # the first exploration tries every parent, to draw up the lists
         self.least = self.add_graph(space.required)
 
     def add_graph(self, arcs: Flags) -> Ints:
@@ -80,16 +81,18 @@ class Pool:
         self._add(children, parents, self.space.scores(children, parents))
 
     def explore(self, numbers: Ints) -> bool:
-        """Try these families with every further parent, and go on from the nearest misses, since
-        some parents help only together. Returns whether any was new."""
+        """Try these families with each parent of the longlist, and go on from the nearest misses,
+        since some parents help only together. Returns whether any was new."""
         numbers = numbers[~self.is_explored[numbers]]
         self.is_explored[numbers] = True
+        reach = _LONGLIST if self._is_surveyed else self._count
+        self._is_surveyed = True
         for batch in batches(np.full(len(numbers), _MISSES * self._count), _BATCH_FAMILIES):
-            level = self._extended(self._families(numbers[batch]), self._count)
+            level = self._extended(self._families(numbers[batch]), reach)
             self._add_useful(_best(level, _SHORTLIST))
             for _ in range(_LOOKAHEAD):
                 misses = level.take(level.scores <= level.bars + TIE)
-                level = self._extended(_best(misses, _MISSES), self._count)
+                level = self._extended(_best(misses, _MISSES), _LONGLIST)
                 self._add_useful(_best(level, _BEAM))
         self.grow(numbers)
         return bool(len(numbers))
