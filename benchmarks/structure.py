@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
@@ -96,10 +96,12 @@ def edges_of(arcs: np.ndarray, names: list[str]) -> list[tuple[str, str]]:
     return [(names[parent], names[child]) for parent, child in np.argwhere(arcs)]
 
 
-def measured(name: str, learners: dict[str, Learner], samples: int) -> Iterator[dict[str, Any]]:
+def measured(
+    name: str, learners: dict[str, Learner], samples: int, sizes: Sequence[int] = ROWS
+) -> Iterator[dict[str, Any]]:
     truth = true_network(name)
     held_out = truth.sample(HELD_OUT, seed=1000)
-    for rows in ROWS:
+    for rows in sizes:
         for seed in range(samples):
             order = np.random.default_rng(seed).permutation(truth.variables).tolist()
             table = truth.sample(rows, seed=seed)[order]
@@ -155,10 +157,10 @@ OPTIONS: dict[str, Learner] = {
 
 
 def main(job: str = "peers", *names: str) -> None:
-    learners, samples = {"peers": (PEERS, 5), "options": (OPTIONS, 2)}[job]
+    plan = {"peers": (PEERS, 5), "options": (OPTIONS, 2, ROWS[1:])}[job]
     ours(true_network("alarm").sample(1000, seed=0))  # loads the kernels
     for group in [names] if names else GROUPS if job == "peers" else GROUPS[:1]:
-        report(pd.DataFrame(row for name in group for row in measured(name, learners, samples)))
+        report(pd.DataFrame(row for name in group for row in measured(name, *plan)))
 
 
 if __name__ == "__main__":
