@@ -26,11 +26,9 @@ from bnkit.learning.structure.scoring import Score
 from bnkit.learning.structure.space import TIE, SearchSpace
 from bnkit.learning.structure.tabu import Climb
 
-GROUPS = (
-    ("child", "alarm", "hailfinder", "hepar2", "andes"),
-    ("munin1",),  # which showed that the search must start hotter
-    ("sachs", "insurance", "water", "mildew", "barley", "win95pts", "pathfinder"),  # not tuned on
-)
+TUNED_ON = ("child", "alarm", "hailfinder", "hepar2", "andes")
+UNSEEN = ("sachs", "insurance", "water", "win95pts", "mildew", "barley")
+HARD = ("munin1", "pathfinder")  # run without MIIC, which is slow on pathfinder
 ROWS, HELD_OUT = (1000, 10_000), 10_000
 SLACK = 20  # nats below the summit nearest the true graph
 
@@ -75,6 +73,7 @@ def miic(table: pd.DataFrame) -> Timed:
     with tempfile.TemporaryDirectory() as folder:
         table.to_csv(path := f"{folder}/table.csv", index=False)
         learner = gum.BNLearner(path, as_pyagrum(bnkit.fit_network(table, [])))
+    gum.setNumberOfThreads(1)  # more would spin while they wait, at great cost in CPU time
     learner.setNumberOfThreads(1)
     learner.useMIIC()
     seconds, dag = cpu_timed(learner.learnDAG)
@@ -97,7 +96,7 @@ def edges_of(arcs: np.ndarray, names: list[str]) -> list[tuple[str, str]]:
 
 
 def measured(
-    name: str, learners: dict[str, Learner], samples: int, sizes: Sequence[int] = ROWS
+    name: str, learners: dict[str, Learner], samples: int, sizes: Sequence[int]
 ) -> Iterator[dict[str, Any]]:
     truth = true_network(name)
     held_out = truth.sample(HELD_OUT, seed=1000)
@@ -157,10 +156,14 @@ OPTIONS: dict[str, Learner] = {
 
 
 def main(job: str = "peers", *names: str) -> None:
-    plan = {"peers": (PEERS, 5), "options": (OPTIONS, 2, ROWS[1:])}[job]
+    two = {label: PEERS[label] for label in ("bnkit", "R tabu")}
+    jobs = {
+        "peers": [(TUNED_ON, PEERS, 5, ROWS), (UNSEEN, PEERS, 2, ROWS), (HARD, two, 2, ROWS)],
+        "options": [(TUNED_ON, OPTIONS, 2, ROWS[1:])],
+    }
     ours(true_network("alarm").sample(1000, seed=0))  # loads the kernels
-    for group in [names] if names else GROUPS if job == "peers" else GROUPS[:1]:
-        report(pd.DataFrame(row for name in group for row in measured(name, *plan)))
+    for group, *plan in jobs[job][:1] if names else jobs[job]:
+        report(pd.DataFrame(row for name in names or group for row in measured(name, *plan)))
 
 
 if __name__ == "__main__":

@@ -111,9 +111,8 @@ def learn_network(
         search = _SEARCHES[method]
         if rows.has_gaps.any():
             search = partial(structural_em, search, by_name)
-        arcs = search(
-            space, space.start(constraints.impose(parents_of(first.edges, names))), effort, seed
-        )
+        obeying = constraints.impose(parents_of(first.edges, names))
+        arcs = search(space, space.start(obeying), effort, seed)
         edges = [(names[parent], names[child]) for parent, child in np.argwhere(arcs)]
 
     columns = [variable.name for variable in rows.variables]
@@ -136,10 +135,8 @@ def _check(method: Any, level: Any, max_parents: Any, start: Any, effort: Any, s
         raise BnkitError(f"level must lie between 0 and 1, not {level!r}.")
     if not (isinstance(effort, Real) and 0 < float(effort) < np.inf):
         raise BnkitError(f"effort must be a number above 0, not {effort!r}.")
-    for name, value in {
-        "seed": seed,
-        "max_parents": 0 if max_parents is None else max_parents,
-    }.items():
+    whole = {"seed": seed, "max_parents": 0 if max_parents is None else max_parents}
+    for name, value in whole.items():
         if not isinstance(value, Integral) or value < 0:
             raise BnkitError(f"{name} must be a whole number, zero or more, not {value!r}.")
 
