@@ -63,6 +63,19 @@ def verdict(study: Study) -> tuple[str, str]:
     )
 
 
+def breaks(study: Study) -> list[str]:
+    """A sentence for each step in a class's share, the rarest class first."""
+    steps = [] if study.change is None else study.change.breaks.to_dict("records")
+    return [
+        f"{study.class_name(label)} {'rose' if step['after'] > step['before'] else 'fell'} from "
+        f"{percent(step['before'])} ({step['earlier']}) to {percent(step['after'])} "
+        f"({step['later']})."
+        for label in study.class_counts.index[: 1 if len(study.class_counts) == 2 else None]
+        for step in steps
+        if step["class"] == label
+    ]
+
+
 def percent(share: float) -> str:
     """With a second decimal where one would hide the difference."""
     return f"{share:.2%}" if 0 < share < 0.01 else f"{share:.1%}"

@@ -24,6 +24,7 @@ from bnkit.kernels.compiler import Floats
 from bnkit.labels import Label, listing, plain
 from bnkit.threads import in_parallel
 
+_MOSTLY = 2 / 3  # of a column's rows; with so many in rare values, it says little
 _FOLLOWS = "it follows from the outcome or from how it was reported, and is no cause of it"
 _WHY_BY_ROLE = {
     "identifier": "it only tells the rows of one crash apart, or is a reference number",
@@ -49,6 +50,7 @@ class Review:
         self.consequences: list[str] = []
         self.patterns: list[str] = []
         self.class_names: dict[Label, str] = {}
+        self.mixes_periods = False
         self._readings = dict(readings)
         self.roles = stats19_codes.roles(map(str, table.columns))
 
@@ -91,7 +93,7 @@ class Review:
         )
         recording = Recording.of(self.table, self.columns, self.target, crashes)
         self._set_aside_periods(recording)
-        self._tell_codes_from_quantities()
+        self.tell_codes_from_quantities()
         self._take_unrecorded_as_gaps(recording, outcome)
         twins = find_twins(self.table, self.columns)
         self.set_aside_if(
@@ -133,13 +135,14 @@ class Review:
                     n for n, own in self.columns.items() if n == name or follows_from(own, period)
                 ]
                 self._set_aside_all(dated, why)
+                self.mixes_periods = True
                 self.patterns.append(
                     f"The classes of {self.target} cover different periods of {name}, as if they "
                     "were put together from different files. Their shares are then no risks, and "
                     "whatever changes with the season can look like a finding."
                 )
 
-    def _tell_codes_from_quantities(self) -> None:
+    def tell_codes_from_quantities(self) -> list[str]:
         coded = [
             name
             for name, column in self.columns.items()
@@ -151,6 +154,7 @@ class Review:
             self.notes.append(
                 f"The numbers in {listing(coded)} are taken as codes, not quantities."
             )
+        return coded
 
     def _take_unrecorded_as_gaps(self, recording: Recording, outcome: Outcome) -> None:
         found: dict[Label, None] = {}
@@ -183,7 +187,7 @@ class Review:
         def why(name: str, column: Profile) -> str | None:
             if (
                 name not in states
-                or cases[self.table[name] == OTHER].sum() < cases[column.codes >= 0].sum() / 2
+                or cases[self.table[name] == OTHER].sum() < _MOSTLY * cases[column.codes >= 0].sum()
             ):
                 return None
             return f"most of its rows are spread over {states[name]:,} rare values"
