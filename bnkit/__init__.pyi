@@ -16,6 +16,7 @@ from .analysis.scenarios import influence as influence
 from .analysis.scenarios import what_if as what_if
 from .analysis.screening import Screen as Screen
 from .analysis.stability import arc_stability as arc_stability
+from .analysis.stability import averaged_graph as averaged_graph
 from .analysis.study import Study as Study
 from .analysis.study import analyze as analyze
 from .audit.shaping import apply_study as apply_study
