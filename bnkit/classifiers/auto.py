@@ -10,7 +10,7 @@ from bnkit.classifiers.presets import Preset
 from bnkit.data.dataset import Chunk, Dataset
 from bnkit.data.encoding import EncodingOptions, Missing
 from bnkit.kernels.layout import TableLayout
-from bnkit.learning.classifying import plan_of
+from bnkit.learning.fitting import plan_of
 from bnkit.learning.parameters.em import EM
 from bnkit.learning.parameters.heldout import HeldOut, neighbours_are_related, with_runs_as_folds
 from bnkit.learning.parameters.memory import Memory, remembered

@@ -15,7 +15,7 @@ from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError, BnkitTypeError
 from bnkit.graph.dag import DAG
 from bnkit.labels import Lookup, one_or_many
-from bnkit.learning.classifying import Fit, answer_of, fit_topology, is_multinet
+from bnkit.learning.fitting import Fit, answer_of, fit_topology, is_multinet
 from bnkit.learning.networks import columns_of, hidden_variables
 from bnkit.learning.parameters.densities import Grid, with_densities, with_earlier
 from bnkit.learning.parameters.em import EM, MAX_ITER, TOL

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from bnkit.classifiers.general import BayesianNetworkClassifier
+from bnkit.learning.blanket import markov_blanket
 from bnkit.learning.structure.selection import selective_naive_bayes
 from bnkit.learning.structure.topologies import Topology, aode, kdb, naive_bayes, tan
 
@@ -83,6 +84,41 @@ class KDB(Preset):
 
     def _topology(self) -> Topology:
         return partial(kdb, k=self.k)
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class MarkovBlanketClassifier(Preset):
+    """The class's parents, children and children's other parents, in a network learned by score.
+
+    Given those, no other attribute bears on the class (Pearl, 1988). The others stay in `network_`,
+    with no arcs.
+
+    Parameters
+    ----------
+    max_parents : int
+        Of any variable, the class included.
+    score : str
+        What the tabu search maximises, as for `learn_network`.
+    **parameters
+        Those of `BayesianNetworkClassifier`.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> model = bnkit.MarkovBlanketClassifier().fit(bnkit.demo_table(3000), "collision_severity")
+    >>> "vehicle_type" in model.network_.markov_blanket("collision_severity")
+    True
+    """
+
+    max_parents: int = 3
+    score: Any = field(default="aic")
+    structural_em: bool = field(default=False, init=False)  # the search has its own
+
+    def _topology(self) -> Any:
+        return partial(markov_blanket, max_parents=self.max_parents)
+
+
+del MarkovBlanketClassifier.score  # the parameter's default, which would hide the method
 
 
 class AODE(Preset):

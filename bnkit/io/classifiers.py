@@ -13,6 +13,7 @@ from bnkit.classifiers.presets import (
     AODE,
     KDB,
     TAN,
+    MarkovBlanketClassifier,
     NaiveBayes,
     SelectiveNaiveBayes,
     WeightedNaiveBayes,
@@ -21,7 +22,7 @@ from bnkit.errors import BnkitError
 from bnkit.graph.model import Graph
 from bnkit.io.networks import predictor_from, predictor_graph
 from bnkit.labels import plain
-from bnkit.learning.classifying import answer_of
+from bnkit.learning.fitting import answer_of
 from bnkit.learning.parameters.memory import Memory
 
 KINDS = {
@@ -34,6 +35,7 @@ KINDS = {
         TAN,
         KDB,
         AODE,
+        MarkovBlanketClassifier,
         BayesianNetworkClassifier,
     )
 }

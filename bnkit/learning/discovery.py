@@ -107,19 +107,34 @@ def learn_network(
     if method == "pc":
         edges = pc(by_name, constraints, level or _LEVEL).edges
     else:
-        space = SearchSpace.of(by_name, scorer, constraints, max_parents)
-        search = _SEARCHES[method]
-        if rows.has_gaps.any():
-            search = partial(structural_em, search, by_name)
-        obeying = constraints.impose(parents_of(first.edges, names))
-        arcs = search(space, space.start(obeying), effort, seed)
-        edges = [(names[parent], names[child]) for parent, child in np.argwhere(arcs)]
+        edges = searched(
+            by_name, scorer, constraints, method, max_parents, first.edges, effort, seed
+        )
 
     columns = [variable.name for variable in rows.variables]
     place = {name: at for at, name in enumerate(columns)}
     parents = parents_of(sorted(edges, key=lambda arc: place[arc[0]]), columns)
     (estimate,), _ = em.run([plan_for(rows.variables, parents)])
     return estimate.network
+
+
+def searched(
+    rows: Dataset,
+    score: Score,
+    constraints: Constraints,
+    method: str = "order",
+    max_parents: int | None = None,
+    start: Edges = (),
+    effort: float = 1.0,
+    seed: int = 0,
+) -> list[tuple[str, str]]:
+    """The arcs of the best graph that a search by score finds."""
+    space, search = SearchSpace.of(rows, score, constraints, max_parents), _SEARCHES[method]
+    if rows.has_gaps.any():
+        search = partial(structural_em, search, rows)
+    obeying = constraints.impose(parents_of(start, space.names))
+    arcs = search(space, space.start(obeying), effort, seed)
+    return [(space.names[parent], space.names[child]) for parent, child in np.argwhere(arcs)]
 
 
 def _check(method: Any, level: Any, max_parents: Any, start: Any, effort: Any, seed: Any) -> None:

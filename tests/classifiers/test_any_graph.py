@@ -28,6 +28,9 @@ KINDS = {
 }
 
 
+SELECTING = [bnkit.SelectiveNaiveBayes(), bnkit.MarkovBlanketClassifier()]
+
+
 def rows(seed=0, count=300, share=0.2):
     return with_gaps(random_tan(seed, classes=3).sample(count, seed), share, seed)
 
@@ -197,8 +200,34 @@ def test_selective_naive_bayes_drops_a_copy_and_noise():
     assert bnkit.SelectiveNaiveBayes().fit(table, "y").network_.children("y") == ["a", "b"]
 
 
+@pytest.mark.parametrize("share", [0, 0.1])
+def test_the_markov_blanket_is_found(share):
+    parents = {"parent": ["far"], "y": ["parent"], "child": ["y", "spouse"], "below": ["child"]}
+    sizes = dict.fromkeys(["far", "parent", "y", "spouse", "child", "below", "noise"], 3)
+    table = network_with(parents, sizes, np.random.default_rng(0)).sample(5000, 0)
+    model = bnkit.MarkovBlanketClassifier(score="bic").fit(with_gaps(table, share, 0), "y")
+    assert set(model.network_.markov_blanket("y")) == {"parent", "child", "spouse"}
+    assert {end for arc in model.network_.edges for end in arc} == {
+        "y",
+        "parent",
+        "child",
+        "spouse",
+    }
+
+
+@pytest.mark.parametrize("kind", SELECTING, ids=repr)
+def test_a_selection_predicts_as_enumeration_does_when_saved(kind, tmp_path):
+    table = rows()
+    model = clone(kind).fit(table, "y")
+    bnkit.save(model, tmp_path / "model.json")
+    loaded = bnkit.load(tmp_path / "model.json")
+    assert (type(loaded), loaded.get_params()) == (type(model), model.get_params())
+    np.testing.assert_allclose(loaded.predict_proba(table), enumerated(model.network_, table))
+    assert loaded.partial_fit(rows(count=100), "y").network_.support.rows == 400
+
+
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("model", [bnkit.SelectiveNaiveBayes()], ids=repr)
+@pytest.mark.parametrize("model", SELECTING, ids=repr)
 def test_scikit_learn_accepts_it(model):
     results = check_estimator(model, on_fail=None)
     assert [each["check_name"] for each in results if each["status"] == "failed"] == []
