@@ -25,6 +25,7 @@ from .classifiers.general import BayesianNetworkClassifier as BayesianNetworkCla
 from .classifiers.presets import AODE as AODE
 from .classifiers.presets import KDB as KDB
 from .classifiers.presets import TAN as TAN
+from .classifiers.presets import MarkovBlanketClassifier as MarkovBlanketClassifier
 from .classifiers.presets import NaiveBayes as NaiveBayes
 from .classifiers.presets import SelectiveNaiveBayes as SelectiveNaiveBayes
 from .classifiers.presets import WeightedNaiveBayes as WeightedNaiveBayes
