@@ -9,6 +9,7 @@ from bnkit.classifiers.inputs import Training
 from bnkit.classifiers.presets import Preset
 from bnkit.data.dataset import Chunk, Dataset
 from bnkit.data.encoding import EncodingOptions, Missing
+from bnkit.graph.dag import DAG
 from bnkit.kernels.layout import TableLayout
 from bnkit.learning.fitting import plan_of
 from bnkit.learning.parameters.em import EM
@@ -22,7 +23,6 @@ from bnkit.learning.structure.interactions import missed_interactions
 from bnkit.learning.structure.scoring import Score
 from bnkit.learning.structure.statistics import Statistics
 from bnkit.learning.structure.topologies import tan
-from bnkit.network.network import plan_for
 from bnkit.network.predictor import Predictor, Term
 
 FINE_BINS = 16
@@ -110,7 +110,7 @@ class AutoClassifier(Preset):
         sets = [[names[at] for at in own] for own in missed_interactions(weighted, judged, ranking)]
         if not sets:
             return {}
-        plans = [plan_for(rows.variables, {target: own}) for own in sets]
+        plans = [plan_of(DAG((name, target) for name in own), statistics) for own in sets]
         estimates, _ = self._em(rows, is_auxiliary=True).run(plans)
         return {
             f"table of {' by '.join(own)}": Term(estimate.network, is_auxiliary=True)

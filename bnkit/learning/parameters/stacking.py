@@ -114,7 +114,7 @@ def _signal_scale(rows: Dataset, loss: float) -> float:
     there is signal. So their variance follows the ratio of explained to unexplained log loss.
     """
     counts = rows.count(TableLayout.of([(0,)], rows.sizes))
-    explained = -counts @ _logs(counts / (counts.sum() or 1)) - loss
+    explained = float(-counts @ _logs(counts / (counts.sum() or 1))) - loss
     return float(np.clip(np.sqrt(max(explained, 0) / max(loss, 1e-9) / _USUAL_SIGNAL), *_SCALES))
 
 
