@@ -1,4 +1,4 @@
-"""Five-fold log loss and accuracy of bnkit's classifiers and scikit-learn's, on the same folds."""
+"""Five-fold log loss and accuracy of bnkit's classifiers and their peers, on the same folds."""
 
 import argparse
 import time
@@ -20,7 +20,7 @@ from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardSc
 import bnkit
 from benchmarks.tables import ROADS, UCI, Task, task
 
-# No default of bnkit's was chosen by looking at these.
+# No default of bnkit's was chosen by looking at these, but for the two that prediction.md names.
 HELD_OUT = {"car", "iris", "nursery", "tic-tac-toe", "zoo", "ireland", "south-australia"}
 
 

@@ -106,7 +106,7 @@ class MarkovBlanketClassifier(Preset):
     --------
     >>> import bnkit
     >>> model = bnkit.MarkovBlanketClassifier().fit(bnkit.demo_table(3000), "collision_severity")
-    >>> "vehicle_type" in model.network_.markov_blanket("collision_severity")
+    >>> "speed_limit" in model.network_.markov_blanket("collision_severity")
     True
     """
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from bnkit.graph.dag import DAG
 from bnkit.inference.plan import EliminationPlan
 from bnkit.kernels.compiler import Floats
 from bnkit.kernels.layout import TableLayout
@@ -63,9 +64,11 @@ def plan_of(graph: Any, statistics: Statistics) -> EliminationPlan:
     return plan_for(statistics.rows.variables, parents_in(graph, statistics))
 
 
-def answer_of(terms: Sequence[Term]) -> Multinet | WeightedGraphs:
+def answer_of(terms: Sequence[Term]) -> DAG | Multinet | WeightedGraphs:
     """What a topology would answer, to get the graphs of these terms again."""
     graphs = [term.network.dag for term in terms]
+    if len(graphs) == 1:
+        return graphs[0]
     if is_multinet(terms):
         return Multinet(dict(zip(terms[0].network.schema[0].states, graphs)))
     return WeightedGraphs(graphs, [term.share for term in terms])
