@@ -185,7 +185,7 @@ def networks() -> Iterator[Job]:
         partial(np.allclose, atol=0.01),
     )
 
-    seconds, learned = timed(partial(bnkit.learn_network, rows, alpha=0))
+    seconds, learned = timed(partial(bnkit.learn_network, rows, alpha=0, method="tabu"))
     bic = learned.log_likelihood(rows) - learned.free_parameters * np.log(len(rows)) / 2
     rivals = {"R bnlearn": partial(peers.bnlearn, "hill_climb", rows)}
     yield Job(
