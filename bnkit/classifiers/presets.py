@@ -17,7 +17,30 @@ class Preset(BayesianNetworkClassifier):
 
 
 class NaiveBayes(Preset):
-    """Attributes are independent given the class."""
+    """Naive Bayes: the attributes are independent given the class.
+
+    P(c | x) is proportional to P(c) times the product of P(x_i | c). A gap's factor drops out.
+
+    Parameters
+    ----------
+    **parameters
+        Those of `BayesianNetworkClassifier`, such as `alpha`, `bins`, `missing` and `costs`.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The classes, sorted, as in the columns of `predict_proba`.
+    network_ : BayesianNetwork
+        The fitted graph and its tables, without weights.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+    >>> model = bnkit.NaiveBayes().fit(table, "serious")
+    >>> model.predict_proba({"light": ["dark"]}).round(2).tolist()
+    [[0.26, 0.74]]
+    """
 
     def _topology(self) -> Topology:
         return naive_bayes
@@ -25,18 +48,73 @@ class NaiveBayes(Preset):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class WeightedNaiveBayes(NaiveBayes):
-    """Naive Bayes with an exponent on each factor, so related attributes do not count twice."""
+    """Naive Bayes with an exponent on each factor, so related attributes do not count twice.
+
+    Parameters
+    ----------
+    weights : "learned", "ratio", "odds" or None
+        "learned" fits the exponents to the class of held-out rows. "ratio" and "odds" are
+        reconstructions of a published scheme.
+    **parameters
+        Those of `BayesianNetworkClassifier`, such as `alpha`, `bins`, `missing` and `costs`.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The classes, sorted, as in the columns of `predict_proba`.
+    network_ : BayesianNetwork
+        The fitted graph and its tables, without weights.
+    weights_
+        The exponents.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+    >>> table["lamps"] = table["light"]  # says nothing new
+    >>> model = bnkit.WeightedNaiveBayes().fit(table, "serious")
+    >>> row = {"light": ["dark"], "lamps": ["dark"]}
+    >>> model.predict_proba(row).round(1).tolist()
+    [[0.2, 0.8]]
+    >>> bnkit.NaiveBayes().fit(table, "serious").predict_proba(row).round(1).tolist()
+    [[0.1, 0.9]]
+    """
 
     weights: str | None = "learned"
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class TAN(Preset):
-    """Tree-augmented naive Bayes. With gaps, EM learns both the tree and the tables.
+    """Tree-augmented naive Bayes (Friedman, Geiger and Goldszmidt, 1997).
 
-    `root` is the attribute that the tree hangs from; by default, the most informative. With
-    `score` "aic" or "bic" the tree becomes a forest, and `root` may be a list. `max_cells` rules
-    out arcs whose table would be larger.
+    Each attribute has up to one parent besides the class. The arcs are Chow and Liu's maximum
+    spanning tree, by mutual information given the class. With `score` "aic" or "bic" the tree
+    becomes a forest. With gaps, EM learns both the tree and the tables.
+
+    Parameters
+    ----------
+    root : str or list of str, optional
+        The attribute that the tree hangs from; by default, the most informative. A forest may have
+        several.
+    max_cells : int, optional
+        Rules out arcs whose table would be larger.
+    **parameters
+        Those of `BayesianNetworkClassifier`, such as `alpha`, `bins`, `missing` and `costs`.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The classes, sorted, as in the columns of `predict_proba`.
+    network_ : BayesianNetwork
+        The fitted graph and its tables, without weights.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> table = bnkit.demo_table(2000)  # simulated
+    >>> model = bnkit.TAN(root="weather_conditions").fit(table, "collision_severity")
+    >>> model.network_.parents("road_surface_conditions")
+    ['collision_severity', 'weather_conditions']
     """
 
     root: str | Sequence[str] | None = field(default=None, kw_only=False)
@@ -48,7 +126,33 @@ class TAN(Preset):
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class KDB(Preset):
-    """The k-dependence classifier: each attribute has up to `k` parents besides the class."""
+    """The k-dependence Bayesian classifier (Sahami, 1996).
+
+    Attributes join in order of their mutual information with the class. Each takes as parents the
+    earlier ones that tell most about it, given the class.
+
+    Parameters
+    ----------
+    k : int
+        The most parents that an attribute has besides the class. 0 gives naive Bayes.
+    **parameters
+        Those of `BayesianNetworkClassifier`, such as `alpha`, `bins`, `missing` and `costs`.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The classes, sorted, as in the columns of `predict_proba`.
+    network_ : BayesianNetwork
+        The fitted graph and its tables, without weights.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> table = bnkit.demo_table(2000)  # simulated
+    >>> network = bnkit.KDB(k=2).fit(table, "collision_severity").network_
+    >>> max(len(network.parents(name)) for name in network.variables)  # with the class
+    3
+    """
 
     k: int = field(default=2, kw_only=False)
 
@@ -57,7 +161,30 @@ class KDB(Preset):
 
 
 class AODE(Preset):
-    """Averaged one-dependence estimators: a mixture, with each attribute a parent in turn."""
+    """Averaged one-dependence estimators (Webb, Boughton and Wang, 2005).
+
+    It averages the joint probabilities of several networks. In each, one attribute is a parent of
+    all the others, so no structure is searched for.
+
+    Parameters
+    ----------
+    **parameters
+        Those of `BayesianNetworkClassifier`, such as `alpha`, `bins`, `missing` and `costs`.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The classes, sorted, as in the columns of `predict_proba`.
+    network_ : Mixture
+        The networks, one for each attribute, as its `members`.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> table = bnkit.demo_table(2000)  # simulated
+    >>> len(bnkit.AODE().fit(table, "collision_severity").network_.members)
+    11
+    """
 
     def _topology(self) -> Topology:
         return aode
