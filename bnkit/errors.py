@@ -4,7 +4,15 @@ import warnings
 
 
 class BnkitError(ValueError):
-    """Bad input, in one sentence that names the cause."""
+    """Bad input, in one sentence that names the cause. It is a `ValueError`.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> bnkit.DAG([("a", "b"), ("b", "a")])
+    Traceback (most recent call last):
+    bnkit.errors.BnkitError: The arcs form a cycle: a -> b -> a.
+    """
 
 
 class BnkitTypeError(BnkitError, TypeError):
@@ -12,15 +20,42 @@ class BnkitTypeError(BnkitError, TypeError):
 
 
 class LimitError(BnkitError):
-    """Input past one of the stated limits."""
+    """Input past one of the stated limits. It is a `BnkitError`.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> bnkit.Variable("id", tuple(range(20_000)))
+    Traceback (most recent call last):
+    bnkit.errors.LimitError: 'id' has 20,000 states, and the limit is 10,000; if it is an id or free text, leave it out.
+    """
 
 
 class ImpossibleEvidenceError(BnkitError):
-    """Evidence to which the network gives probability zero."""
+    """Evidence to which the network gives probability zero. It is a `BnkitError`.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> network = bnkit.make_network([], {"ice": {"no": 1.0, "yes": 0.0}})
+    >>> network.beliefs({"ice": "yes"})
+    Traceback (most recent call last):
+    bnkit.errors.ImpossibleEvidenceError: The evidence is impossible in this model: ice = yes.
+    """
 
 
 class BnkitWarning(UserWarning):
-    """Something that bnkit did with the input and that the user should know."""
+    """Something that bnkit did with the input and that the user should know.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> import warnings
+    >>> with warnings.catch_warnings(action="error", category=bnkit.BnkitWarning):
+    ...     bnkit.baskets([["tea", "milk"], ["tea", "NA"]])
+    Traceback (most recent call last):
+    bnkit.errors.BnkitWarning: Took 'NA' for padding, and not for an item.
+    """
 
 
 def notify(message: str) -> None:

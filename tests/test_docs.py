@@ -56,10 +56,19 @@ def test_the_wheel_holds_the_package_alone_with_its_data(tmp_path):
     assert packed == {path.relative_to(ROOT).as_posix() for path in files}
 
 
+def with_private_bases(thing):
+    """doctest passes over inherited methods, such as a network's `query`."""
+    ours = [base for base in getattr(thing, "__mro__", ()) if base.__module__.startswith("bnkit.")]
+    return [thing, *(base for base in ours if base.__name__ not in bnkit.__all__)]
+
+
 @pytest.mark.filterwarnings("ignore::bnkit.BnkitWarning")
 @pytest.mark.parametrize("name", bnkit.__all__)
 def test_a_docstrings_examples_run(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    if "pomegranate" in name:
+        pytest.importorskip("pomegranate")
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
-    for test in doctest.DocTestFinder().find(getattr(bnkit, name), name, globs={}):
-        assert not runner.run(test).failed
+    for owner in with_private_bases(getattr(bnkit, name)):
+        for test in doctest.DocTestFinder().find(owner, name, globs={}):
+            assert not runner.run(test).failed

@@ -14,8 +14,33 @@ from bnkit.data.tables import as_frame
 def compare_apriori(
     table: Any, target: str, thresholds: Iterable[tuple[float, float]], **options: Any
 ) -> pd.DataFrame:
-    """For each (support, confidence), the rules that each kind of search produces, how many of them
-    are valid (conclude with a class), and the seconds that it took. Options go to `mine_rules`."""
+    """Measure what Apriori saves when only a class may be a rule's consequent.
+
+    Parameters
+    ----------
+    table : DataFrame or path
+        It is held in memory. Rows of unknown class are left out.
+    target : str
+        The column of classes.
+    thresholds : iterable of (support, confidence)
+        Both searches are run at each pair.
+    **options
+        Passed to `mine_rules`.
+
+    Returns
+    -------
+    DataFrame
+        By support, confidence and search ("ordinary" or "constrained"): the `rules` found, how many
+        are `valid` because they conclude with a class, and the `seconds` of the quicker of two
+        runs.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+    >>> bnkit.compare_apriori(table, "serious", [(0.1, 0.5)])["rules"].tolist()
+    [4, 2]
+    """
     frame = as_frame(table).rename(columns=str)
     target = Source.of(frame).column(target)
     frame = frame[frame[target].notna()]

@@ -20,13 +20,37 @@ _ERRORS = 2  # standard errors by which a fitted network's log-odds may be off
 
 
 def compare_rules(rules: RuleSet, model: Any, alpha: float = 0.05) -> RuleSet:
-    """The rules with the network's `posterior` for each antecedent, the widest real gaps first.
+    """Find the interactions that a network misses, by setting its posteriors beside the rules.
 
-    `gap` is confidence less posterior. Where gaps go with the class, the posterior is that among
-    the rows that have the rule's columns. `gap_p` is a two-sided binomial test that allows for the
-    network's own error, corrected like the rule's own test. A rule is `missed` if its gap is
-    significant and its odds differ by half or more. A classifier is compared by its unweighted
-    `network_`.
+    Where gaps go with the class, the posterior is that among the rows that have the rule's columns.
+
+    Parameters
+    ----------
+    rules : RuleSet
+        As `mine_rules` gives.
+    model : network or fitted classifier
+        A classifier is compared by its unweighted `network_`.
+    alpha : float
+        The significance level of the test.
+
+    Returns
+    -------
+    RuleSet
+        The same rules, with four more columns. `posterior` is the network's probability of the
+        consequent given the antecedent, and `gap` is confidence less posterior. `gap_p` is a
+        two-sided binomial test that allows for the network's own error, corrected like the rule's
+        own test. A rule is `missed` if its gap is significant and its odds differ by a factor of
+        1.5 or more. Missed rules come first, and then the widest gaps.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> table = {"a": list("xxyy") * 50, "b": list("xyxy") * 50, "differ": [0, 1, 1, 0] * 50}
+    >>> model = bnkit.NaiveBayes().fit(table, "differ")
+    >>> compared = bnkit.compare_rules(bnkit.mine_rules(table, "differ"), model)
+    >>> compared.to_frame()[["confidence", "posterior", "missed"]].head(1)
+       confidence  posterior  missed
+    0         1.0        0.5    True
     """
     from scipy.special import betainc, expit, logit
 
@@ -51,6 +75,24 @@ def combine(*things: Any) -> Graph:
     """Overlay networks, classifiers, rule sets and graphs in one Graph.
 
     Rules are compared with the first model, so the picture marks the interactions that it misses.
+
+    Parameters
+    ----------
+    *things : networks, fitted classifiers, rule sets, DAGs or Graphs
+        Their variables are joined by name.
+
+    Returns
+    -------
+    Graph
+        To `draw`, `save` or `explore`.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+    >>> rules = bnkit.mine_rules(table, "serious")
+    >>> bnkit.combine(bnkit.NaiveBayes().fit(table, "serious"), rules)
+    <Graph of 2 variables, 4 items and 2 rules>
     """
     models = [
         thing for thing in things if isinstance(thing, Distribution) or hasattr(thing, "network_")

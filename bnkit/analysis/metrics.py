@@ -23,7 +23,32 @@ class Predictions(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evaluation:
-    """The folds' predictions, pooled. A row whose count was split is there once for each fold."""
+    """How well some models predicted rows that they were not fitted to, as `evaluate` gives.
+
+    The folds' predictions are pooled. A row whose count was split is there once for each fold. The
+    baseline is among the models, as "Class prior".
+
+    Attributes
+    ----------
+    scores : DataFrame
+        By model: `log_loss` in nats, `accuracy`, `balanced_accuracy`, `auc`, `brier`, and
+        `mean_deviation`, which is one less the mean probability of the true class.
+    by_class : DataFrame
+        By model and class: `rows`, `sensitivity`, `specificity`, `precision` and `auc`. The
+        `balanced_` columns are what `costs="balanced"` gives.
+    best : str
+        The model of least log loss, the baseline aside.
+    beats_baseline : bool
+        Whether that model's log loss is under the baseline's by three standard errors.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> table = bnkit.demo_table(2000)  # simulated
+    >>> result = bnkit.evaluate({"NB": bnkit.NaiveBayes()}, table, "collision_severity")
+    >>> result.best, result.scores.shape
+    ('NB', (2, 6))
+    """
 
     X: pd.DataFrame
     target: Variable
@@ -74,7 +99,26 @@ class Evaluation:
         return bool(mean * self.weights.sum() > _SURE * np.sqrt(squares) + 1e-9)
 
     def confusion(self, model: str) -> pd.DataFrame:
-        """True classes down, and predicted classes across."""
+        """One model's confusion matrix.
+
+        Parameters
+        ----------
+        model : str
+            Its name in `scores`.
+
+        Returns
+        -------
+        DataFrame
+            Counts of rows, with the true classes down and the predicted classes across.
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> table = bnkit.demo_table(2000)  # simulated
+        >>> result = bnkit.evaluate({"NB": bnkit.NaiveBayes()}, table, "collision_severity")
+        >>> float(result.confusion("NB").to_numpy().sum())
+        2000.0
+        """
         index = self.target.index
         return pd.DataFrame(
             self._confusion(self._of(model).decisions),
@@ -83,7 +127,29 @@ class Evaluation:
         )
 
     def calibration(self, model: str, bins: int = 10) -> pd.DataFrame:
-        """For each class, bands of about equal weight: the mean prediction and what happened."""
+        """Whether one model's probabilities come true.
+
+        Parameters
+        ----------
+        model : str
+            Its name in `scores`.
+        bins : int
+            The most bands, of about equal weight, into which each class's predictions are cut.
+
+        Returns
+        -------
+        DataFrame
+            By class and band: the mean `predicted` probability, the `observed` share and the
+            `rows`.
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> table = bnkit.demo_table(2000)  # simulated
+        >>> result = bnkit.evaluate({"NB": bnkit.NaiveBayes()}, table, "collision_severity")
+        >>> result.calibration("NB", bins=4).loc["Serious"].shape
+        (4, 3)
+        """
         tables = {}
         for code, predicted in enumerate(self._of(model).probabilities.T):
             edges = np.quantile(
@@ -100,7 +166,27 @@ class Evaluation:
         return pd.concat(tables, names=["class", "band"])
 
     def held_out(self, model: str) -> pd.DataFrame:
-        """Each tested row's fold, weight, true and predicted class, and probabilities."""
+        """One model's prediction for each tested row.
+
+        Parameters
+        ----------
+        model : str
+            Its name in `scores`.
+
+        Returns
+        -------
+        DataFrame
+            With the table's index: `fold`, `weight`, the `true` and `predicted` class, and a
+            `P(class)` for each class.
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> table = bnkit.demo_table(2000)  # simulated
+        >>> result = bnkit.evaluate({"NB": bnkit.NaiveBayes()}, table, "collision_severity")
+        >>> list(result.held_out("NB"))
+        ['fold', 'weight', 'true', 'predicted', 'P(Fatal)', 'P(Serious)', 'P(Slight)']
+        """
         probabilities, decisions = self._of(model)
         columns: dict[str, Any] = {"fold": self.folds, "weight": self.weights}
         columns |= {
@@ -113,7 +199,27 @@ class Evaluation:
         ]
 
     def misclassified(self, model: str) -> pd.DataFrame:
-        """The rows that the model got wrong, with their attributes."""
+        """The rows that one model got wrong.
+
+        Parameters
+        ----------
+        model : str
+            Its name in `scores`.
+
+        Returns
+        -------
+        DataFrame
+            Their attributes, and then the columns of `held_out`.
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> table = bnkit.demo_table(2000)  # simulated
+        >>> result = bnkit.evaluate({"NB": bnkit.NaiveBayes()}, table, "collision_severity")
+        >>> wrong = result.misclassified("NB")
+        >>> bool((wrong["true"] == wrong["predicted"]).any())
+        False
+        """
         table = pd.concat(
             [self.X.iloc[np.sort(self.rows)], held_out := self.held_out(model)], axis=1
         )

@@ -184,7 +184,32 @@ def _itemized(
 def mine_dimensions(
     table: Any, target: str, dimensions: Mapping[str, Iterable[str]], **options: Any
 ) -> dict[str, RuleSet]:
-    """The rules of each named group of columns alone, and under "all" those of all together."""
+    """Mine rules within each named set of columns, such as driver or road, and across them all.
+
+    Parameters
+    ----------
+    table : a table or a file
+        As for `mine_rules`.
+    target : str
+        The column whose classes are the consequents.
+    dimensions : {name: columns}
+        Such as `STATS19_DIMENSIONS`.
+    **options
+        Passed to `mine_rules`.
+
+    Returns
+    -------
+    dict of RuleSet
+        One for each name, and under "all" the rules of all those columns together.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> table = bnkit.demo_table(2000)  # simulated
+    >>> dimensions = {"road": ["speed_limit"], "driver": ["age_of_driver", "sex_of_driver"]}
+    >>> list(bnkit.mine_dimensions(table, "collision_severity", dimensions))
+    ['road', 'driver', 'all']
+    """
     source, groups = Source.of(table), {name: list(own) for name, own in dimensions.items()}
     groups.setdefault("all", [column for own in groups.values() for column in own])
     return {

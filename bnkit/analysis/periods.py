@@ -48,6 +48,7 @@ def compare_periods(
     ----------
     table : a table, or a file's path
     target : str
+        The column to explain.
     time : str, optional
         A column of dates, years or named periods. By default, one of dates or years is looked for.
     split : date, year or period, optional

@@ -86,7 +86,28 @@ def factors_of(data: Transactions, count_groups: bool) -> pd.DataFrame:
 
 
 def elbow_curve(values: Any, sample_weight: Any = None) -> pd.DataFrame:
-    """For each k, the squared error and cuts of optimal k-means, and which k is at the elbow."""
+    """Choose how many bins a column of numbers needs, by optimal one-dimensional k-means.
+
+    Parameters
+    ----------
+    values : array of numbers
+        Gaps are left out.
+    sample_weight : array, optional
+        A weight for each number.
+
+    Returns
+    -------
+    DataFrame
+        For each k, the `squared_error` and the `cuts`. `is_elbow` marks the k at the curve's bend,
+        which `bins="kmeans"` takes.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> curve = bnkit.elbow_curve([18, 19, 22, 40, 43, 45, 70, 74])
+    >>> curve.loc[curve["is_elbow"], "cuts"].to_dict()
+    {3: (30.0, 60.0)}
+    """
     histogram = histogram_of(Source.of({"values": values}).select(weights=sample_weight), "values")
     if histogram is None or not len(histogram.values):
         raise BnkitError("There are no numbers to cluster.")
@@ -101,7 +122,28 @@ def elbow_curve(values: Any, sample_weight: Any = None) -> pd.DataFrame:
 
 
 def sample_size(sigma: float, margin: float, level: float = 0.95) -> int:
-    """The rows needed to know a mean to within `margin`: (z * sigma / margin) squared."""
+    """The rows needed to know a mean to within a margin: (z * sigma / margin) squared.
+
+    Parameters
+    ----------
+    sigma : float
+        The standard deviation of one row. For a share it is at most 0.5.
+    margin : float
+        Half the width of the confidence interval.
+    level : float
+        The confidence level, which gives the normal quantile z.
+
+    Returns
+    -------
+    int
+        Rounded up.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> bnkit.sample_size(sigma=0.5, margin=0.05)
+    385
+    """
     if not (sigma >= 0 and margin > 0 and 0 < level < 1):
         raise BnkitError(
             "sigma must be zero or more, margin above zero, and level between 0 and 1."

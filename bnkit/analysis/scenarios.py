@@ -100,11 +100,34 @@ def matching_counts(
 
 
 def influence(model: Any, target: str | None = None, min_share: float = MIN_SHARE) -> pd.DataFrame:
-    """For each variable, the bits that it carries about the target and the swing that it can cause.
+    """Rank the variables by how much each tells about the target, and how far it can move it.
 
-    There is a row for each (variable, class), the most informative variable first. Knowing just
-    that variable takes the class from `baseline` to between `low` and `high`. For a fitted model,
-    the bits are less what chance would give (Miller and Madow's correction).
+    Parameters
+    ----------
+    model : network or fitted classifier
+        A classifier answers by its unweighted `network_`.
+    target : str, optional
+        A classifier's own by default.
+    min_share : float
+        Rarer states are passed over for `low` and `high`.
+
+    Returns
+    -------
+    DataFrame
+        A row for each `variable` and `class`, the most informative variable first. `bits` is its
+        mutual information with the target; for a fitted model, less what chance would give (Miller
+        and Madow's correction). Knowing just that variable takes the class from `baseline` to
+        between `low`, at `low_state`, and `high`, at `high_state`.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> tables = {"rain": {"no": 0.8, "yes": 0.2}, "wet": [[0.9, 0.1], [0.25, 0.75]]}
+    >>> network = bnkit.make_network([("rain", "wet")], tables)
+    >>> bnkit.influence(network, "wet")[["variable", "class", "baseline", "low", "high"]]
+      variable class  baseline   low  high
+    0     rain     0      0.77  0.25  0.90
+    1     rain     1      0.23  0.10  0.75
     """
     network, target = _network_and_target(model, target)
     classes, rows, support = network.states(target), [], network.members[0].support

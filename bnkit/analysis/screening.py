@@ -19,13 +19,37 @@ from bnkit.kernels.layout import TableLayout
 
 @dataclass(eq=False, repr=False)
 class Screen(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Keeps the columns that go with the class. Put it in a Pipeline, so each fold screens anew.
+    """A scikit-learn transformer that keeps the columns that go with the class.
 
-    Association is Cramer's V with Bergsma's correction, without which a column of many states
-    passes on noise. A column must exceed `min_association` with the class. Of two that exceed
-    `max_dependence` with each other, the one nearer the class stays. At most `most` are kept.
+    Put it in a Pipeline, so that each fold screens anew. Association is Cramer's V with Bergsma's
+    correction, without which a column of many states passes on noise.
 
-    Fitted, it has `associations_`, `kept_`, and `dropped_` with the reason for each.
+    Parameters
+    ----------
+    min_association : float or None
+        A column must exceed it with the class.
+    max_dependence : float, optional
+        Of two columns that exceed it with each other, the one nearer the class stays.
+    most : int, optional
+        The most columns to keep.
+    bins : method, count or cuts
+        How numbers are binned to measure association, as for the classifiers.
+
+    Attributes
+    ----------
+    associations_ : Series
+        Each column's association with the class, the highest first.
+    kept_ : list of str
+        The columns that stay, in the table's order.
+    dropped_ : dict
+        The reason for each of the others.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> table = {"light": list("aabb") * 10, "noise": list("abab") * 10, "y": [0, 0, 1, 1] * 10}
+    >>> bnkit.Screen().fit(table, "y").dropped_
+    {'noise': 'its association with the class is only 0.000'}
     """
 
     min_association: float | None = 0.1
@@ -34,6 +58,27 @@ class Screen(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     bins: Bins = "quantile"
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Choose the columns.
+
+        Parameters
+        ----------
+        X : a table
+            The attributes.
+        y, sample_weight : a column of `X`, or a value for each row
+            The class, and how much each row counts.
+
+        Returns
+        -------
+        Screen
+            Itself.
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+        >>> bnkit.Screen().fit(table, "serious").kept_
+        ['light']
+        """
         training = Training.of(X, y, sample_weight)
         rows = EncodingOptions(self.bins).encode(training.source, training.target)
         names = [variable.name for variable in rows.variables]
@@ -53,6 +98,25 @@ class Screen(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def transform(self, X: Any) -> pd.DataFrame:
+        """Keep the chosen columns of a table.
+
+        Parameters
+        ----------
+        X : a table
+            It must have every column in `kept_`.
+
+        Returns
+        -------
+        DataFrame
+            Those columns, with their values as they were.
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+        >>> bnkit.Screen().fit(table, "serious").transform(table).shape
+        (80, 1)
+        """
         frame = as_frame(X).rename(columns=str)
         kept = [Variable(name, (True,)) for name in self.kept_]
         columns = columns_for(kept, list(frame.columns), required=True)

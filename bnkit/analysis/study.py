@@ -51,7 +51,45 @@ _progress = logging.getLogger("bnkit").info
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """What `analyze` found. `write_study` turns it into a report."""
+    """What `analyze` found. `write_study` turns it into a report.
+
+    Attributes
+    ----------
+    audit : Audit
+        The `table` as used, its `attributes`, and in `set_aside` the reason for each other column.
+    evaluation : Evaluation
+        The classifiers' scores on held-out rows.
+    testing : str
+        How rows were held out, in words.
+    model : BayesianNetworkClassifier
+        The one of least log loss, fitted on all the rows, with a TAN forest as `network_`.
+    mined : RuleSet
+        Every rule that met the thresholds.
+    rules : RuleSet
+        The findings, in order of rank and compared with the model's network.
+    left_out : dict
+        How many mined rules are no findings, by reason.
+    factors, influence : DataFrame
+        As `single_factors` and `influence` give.
+    effects : DataFrame
+        The leading factors of one class, crude and adjusted.
+    change : Change or None
+        What changed over time, if the table has a date or a year.
+    graph : Graph
+        The network and the findings together.
+    plan : Plan
+        Every choice, as study.toml holds it.
+    notes : list of str
+        What the reader should know of the data and the fits.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+    >>> study = bnkit.analyze(table, "serious")
+    >>> print(*study.rules.for_class(1))
+    light = dark -> serious = 1 (75.0%, lift 1.50, 30 rows)
+    """
 
     audit: Audit  # the table as used, and what was set aside
     evaluation: Evaluation

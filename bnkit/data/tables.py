@@ -41,6 +41,8 @@ def read_table(
 
     Parameters
     ----------
+    path : str or path
+        The file or folder.
     missing : values, or {column: values}
         Codes that stand for a gap, such as -1.
     encoding : str, optional

@@ -32,6 +32,7 @@ class Variable:
     Parameters
     ----------
     name : str
+        As queries and tables spell it.
     states : tuple of labels
     cuts : tuple of float, optional
         It is then binned: state i holds the numbers from cuts[i - 1] up to, but not including,

@@ -21,6 +21,7 @@ STATS19_DIMENSIONS: dict[str, tuple[str, ...]] = {
     "road": ("speed_limit", "road_surface_conditions", "junction_detail"),
     "environment": ("light_conditions", "weather_conditions"),
 }
+"""The columns that describe the driver, vehicle, road and environment, for `mine_dimensions`."""
 
 _INDEX = "collision_index"
 _IDS = (_INDEX, "collision_ref_no")

@@ -30,6 +30,8 @@ def draw(
 
     Parameters
     ----------
+    thing : graph, network, fitted classifier or rules
+        What to draw.
     path : optional
         Where to write it, as .svg, .png, .pdf or .dot.
     rules : int, optional
@@ -47,6 +49,13 @@ def draw(
     -------
     graphviz.Digraph
         One whose `pipe`, `render` and notebook display need no system Graphviz.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> tables = {"rain": {"no": 0.8, "yes": 0.2}, "wet": [[0.9, 0.1], [0.25, 0.75]]}
+    >>> network = bnkit.make_network([("rain", "wet")], tables)
+    >>> picture = bnkit.draw(network, "wet.svg", evidence={"wet": 1})
     """
     if path is not None:
         format_of(path)
@@ -76,6 +85,26 @@ def draw_difference(
     """Draw the arcs that two graphs or networks share, direct otherwise, or have alone.
 
     It compares equivalence classes, so a direction that no data could tell is no difference.
+
+    Parameters
+    ----------
+    first, second : DAG, list of arcs, network or fitted classifier
+        The two to compare.
+    path : str or path, optional
+        Where to write it, as .svg, .png, .pdf or .dot.
+    names : pair of str
+        What the key calls them.
+
+    Returns
+    -------
+    graphviz.Digraph
+        As `draw` gives.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> drawn = bnkit.DAG([("rain", "wet"), ("wet", "skid")])
+    >>> picture = bnkit.draw_difference(drawn, drawn.with_arc("rain", "skid"), "changes.svg")
     """
     return _written(difference.draw_difference(graph_of(first), graph_of(second), names), path)
 

@@ -25,6 +25,13 @@ class DAG(Drawable, Frozen):
     variables : iterable of str, optional
         Any that have no arc. Those listed here come first.
 
+    Attributes
+    ----------
+    variables, topological_order : list of str
+        The names as given, and with each after its parents.
+    edges : list of (parent, child)
+        The arcs.
+
     Examples
     --------
     >>> import bnkit
@@ -64,15 +71,19 @@ class DAG(Drawable, Frozen):
         return self.variables[Lookup(self.variables).require(typed, "variable")]
 
     def parents(self, name: str) -> list[str]:
+        """The variables with an arc into this one."""
         return list(self._parents[self.name(name)])
 
     def children(self, name: str) -> list[str]:
+        """The variables with an arc from this one."""
         return list(self._children[self.name(name)])
 
     def ancestors(self, name: str) -> list[str]:
+        """The variables from which a directed path leads to this one."""
         return self._reached(name, self._parents)
 
     def descendants(self, name: str) -> list[str]:
+        """The variables to which a directed path leads from this one."""
         return self._reached(name, self._children)
 
     def markov_blanket(self, name: str) -> list[str]:
@@ -83,7 +94,27 @@ class DAG(Drawable, Frozen):
         return [other for other in self._parents if other in blanket]
 
     def d_separated(self, first: Any, second: Any, given: Any = ()) -> bool:
-        """Whether the graph makes two variables, or lists of them, independent given others."""
+        """Whether the graph makes variables independent given others, by d-separation.
+
+        Parameters
+        ----------
+        first, second : str or list of str
+            The two sides.
+        given : str or list of str, optional
+            The observed variables. No variable may be in two of the three.
+
+        Returns
+        -------
+        bool
+            True if every path between the sides is blocked.
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> dag = bnkit.DAG([("rain", "wet"), ("wet", "skid")])
+        >>> dag.d_separated("rain", "skid"), dag.d_separated("rain", "skid", given="wet")
+        (False, True)
+        """
         import networkx
 
         groups = [self._names(names) for names in (first, second, given)]
@@ -92,7 +123,26 @@ class DAG(Drawable, Frozen):
         return bool(networkx.is_d_separator(self._digraph, *groups))
 
     def separator(self, first: str, second: str, hidden: Any = ()) -> set[str] | None:
-        """A minimal set that d-separates two variables and has none of `hidden`, or None."""
+        """A minimal set of variables that d-separates two others.
+
+        Parameters
+        ----------
+        first, second : str
+            The two to separate.
+        hidden : str or list of str, optional
+            Variables that the set may not have.
+
+        Returns
+        -------
+        set of str or None
+            None if no set will do.
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> bnkit.DAG([("rain", "wet"), ("wet", "skid")]).separator("rain", "skid")
+        {'wet'}
+        """
         import networkx
 
         ends = self.name(first), self.name(second)
@@ -110,6 +160,7 @@ class DAG(Drawable, Frozen):
         Parameters
         ----------
         cause, outcome : str
+            The variable that would be set, and the one that it may change.
         hidden : str or list of str, optional
             Variables that were not recorded, and so cannot be held fixed.
 

@@ -56,16 +56,38 @@ class Drawable:
 
 @dataclass(frozen=True, repr=False)
 class Graph(Drawable):
-    """Nodes are variables, items and rules. `data` describes the model and the rules as wholes."""
+    """The one format in which networks, rules and their overlay are saved and drawn.
+
+    `combine` and `RuleSet.item_network` give one.
+
+    Parameters
+    ----------
+    nodes : tuple of Node
+        Each has an `id`, a `kind` ("variable", "item" or "rule") and `data`.
+    edges : tuple of Edge
+        Each has a `source`, a `target`, a `kind` and `data`. A network's arcs are of the kind
+        "dependency". Rules bring "antecedent", "consequent", "state-of" and "co-occurrence".
+    data : dict
+        Describes the model and the rules as wholes.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> graph = bnkit.combine(bnkit.DAG([("rain", "wet")]))
+    >>> [node.id for node in graph.nodes_of("variable")]
+    ['rain', 'wet']
+    """
 
     nodes: tuple[Node, ...]
     edges: tuple[Edge, ...]
     data: dict[str, Any] = field(default_factory=dict)
 
     def nodes_of(self, kind: NodeKind) -> list[Node]:
+        """The nodes of one kind."""
         return [node for node in self.nodes if node.kind == kind]
 
     def edges_of(self, kind: EdgeKind) -> list[Edge]:
+        """The edges of one kind."""
         return [edge for edge in self.edges if edge.kind == kind]
 
     def __repr__(self) -> str:

@@ -49,7 +49,26 @@ def distribution_of(model: Any) -> Model:
 
 
 def to_networkx(thing: Any) -> "networkx.DiGraph":
-    """The thing's graph. Every node and edge has a `kind`, and a variable's id is its name."""
+    """Convert a graph, a model or rules to networkx.
+
+    Parameters
+    ----------
+    thing : DAG, network, fitted classifier, RuleSet or Graph
+        What to convert.
+
+    Returns
+    -------
+    networkx.DiGraph
+        Every node and edge has a `kind`, and a variable's id is its name.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> tables = {"rain": {"no": 0.8, "yes": 0.2}, "wet": [[0.9, 0.1], [0.25, 0.75]]}
+    >>> network = bnkit.make_network([("rain", "wet")], tables)
+    >>> list(bnkit.to_networkx(network).edges(data="kind"))
+    [('rain', 'wet', 'dependency')]
+    """
     import networkx
 
     graph = graph_of(thing)

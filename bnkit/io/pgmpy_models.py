@@ -17,7 +17,27 @@ if TYPE_CHECKING:
 
 
 def to_pgmpy(thing: Any) -> "DiscreteBayesianNetwork":
-    """A pgmpy network with the same names, states and tables."""
+    """Convert a network to pgmpy.
+
+    Parameters
+    ----------
+    thing : network or fitted classifier
+        A classifier with weights is refused; pass its `network_` for the unweighted one.
+        What to convert.
+
+    Returns
+    -------
+    pgmpy.models.DiscreteBayesianNetwork
+        With the same names, states and tables.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> tables = {"rain": {"no": 0.8, "yes": 0.2}, "wet": [[0.9, 0.1], [0.25, 0.75]]}
+    >>> network = bnkit.make_network([("rain", "wet")], tables)
+    >>> list(bnkit.to_pgmpy(network).edges())
+    [('rain', 'wet')]
+    """
     from pgmpy.factors.discrete import TabularCPD
     from pgmpy.models import DiscreteBayesianNetwork
 
@@ -41,7 +61,26 @@ def to_pgmpy(thing: Any) -> "DiscreteBayesianNetwork":
 
 
 def from_pgmpy(model: Any) -> BayesianNetwork:
-    """The network of a pgmpy model that has a table for every node."""
+    """Convert a network from pgmpy.
+
+    Parameters
+    ----------
+    model : pgmpy.models.DiscreteBayesianNetwork
+        With a `TabularCPD` for every node.
+
+    Returns
+    -------
+    BayesianNetwork
+        With the same names, states and tables.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> tables = {"rain": {"no": 0.8, "yes": 0.2}, "wet": [[0.9, 0.1], [0.25, 0.75]]}
+    >>> network = bnkit.make_network([("rain", "wet")], tables)
+    >>> bnkit.from_pgmpy(bnkit.to_pgmpy(network)) == network
+    True
+    """
     from pgmpy.factors.discrete import TabularCPD
     from pgmpy.models import DiscreteBayesianNetwork
 

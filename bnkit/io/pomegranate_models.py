@@ -12,9 +12,27 @@ from bnkit.network.network import BayesianNetwork
 
 
 def to_pomegranate(thing: Any) -> Any:
-    """A pomegranate network whose column i is variable i, and whose code j is that one's state j.
+    """Convert a network to pomegranate. It needs the extra `bnkit[pomegranate]`.
 
-    The labels stay in its attribute `bnkit_schema`, where `from_pomegranate` finds them.
+    Parameters
+    ----------
+    thing : network or fitted classifier
+        As for `to_pgmpy`.
+        What to convert.
+
+    Returns
+    -------
+    pomegranate.bayesian_network.BayesianNetwork
+        Its column i is variable i, and its code j is that variable's state j. The labels stay in
+        its attribute `bnkit_schema`, where `from_pomegranate` finds them.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> tables = {"rain": {"no": 0.8, "yes": 0.2}, "wet": [[0.9, 0.1], [0.25, 0.75]]}
+    >>> network = bnkit.make_network([("rain", "wet")], tables)
+    >>> len(bnkit.to_pomegranate(network).distributions)
+    2
     """
     library, network = _pomegranate(), network_of(thing)
     nodes = {
@@ -33,10 +51,27 @@ def to_pomegranate(thing: Any) -> Any:
 def from_pomegranate(
     model: Any, states: Mapping[str, Sequence[Label]] | None = None
 ) -> BayesianNetwork:
-    """The network of a pomegranate model.
+    """Convert a network from pomegranate. It needs the extra `bnkit[pomegranate]`.
 
-    `states` is {name: states} in the order of the model's columns. Without it, a model that did
-    not come from `to_pomegranate` gets the variables x0, x1, ... with the states 0, 1, ...
+    Parameters
+    ----------
+    model : pomegranate.bayesian_network.BayesianNetwork
+        With its tables.
+    states : {name: states}, optional
+        In the order of the model's columns. Without it, a model that did not come from
+        `to_pomegranate` gets the variables x0, x1, ... with the states 0, 1, ...
+
+    Returns
+    -------
+    BayesianNetwork
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> tables = {"rain": {"no": 0.8, "yes": 0.2}, "wet": [[0.9, 0.1], [0.25, 0.75]]}
+    >>> network = bnkit.make_network([("rain", "wet")], tables)
+    >>> bnkit.from_pomegranate(bnkit.to_pomegranate(network)).states("rain")
+    ['no', 'yes']
     """
     if not isinstance(model, _pomegranate().BayesianNetwork):
         raise BnkitTypeError(

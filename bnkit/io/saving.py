@@ -31,10 +31,25 @@ _MODULES = {
 
 
 def save(thing: Any, path: PathLike) -> None:
-    """Write a DAG, a network, a classifier or rules. The earlier file stays whole if this fails.
+    """Write a graph, a model or rules to a file. An earlier file stays whole if this fails.
 
-    .json and .graphml hold anything. .bif, .xmlbif (.bifxml, .xml), .net, .xdsl and .dsc hold a
-    network. A further .gz compresses the file.
+    Parameters
+    ----------
+    thing : DAG, network, fitted classifier, RuleSet or Graph
+        What to write.
+    path : str or path
+        Its suffix gives the format. .json and .graphml hold anything, but `load` does not read
+        GraphML. .bif, .xmlbif (.bifxml, .xml), .net, .xdsl and .dsc hold a network. A further .gz
+        compresses the file.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> tables = {"rain": {"no": 0.8, "yes": 0.2}, "wet": [[0.9, 0.1], [0.25, 0.75]]}
+    >>> network = bnkit.make_network([("rain", "wet")], tables)
+    >>> bnkit.save(network, "wet.json")
+    >>> bnkit.load("wet.json") == network
+    True
     """
     module, is_gzipped = _format_of(path)
     with _naming("save", path):

@@ -18,7 +18,25 @@ _ROUNDING, _MOST_ROUNDING = 0.005, 0.05  # what rounding to two decimals loses: 
 
 @dataclass(frozen=True, eq=False)
 class CPT:
-    """P(child | parents). `values` has an axis for each parent, and then one for the child."""
+    """A conditional probability table, P(child | parents).
+
+    Parameters
+    ----------
+    child : Variable
+        The variable that the table describes.
+    parents : tuple of Variable
+        Those that it is conditioned on.
+    values : array
+        With an axis for each parent, and then one for the child.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> rain, road = bnkit.Variable("rain", ("no", "yes")), bnkit.Variable("road", ("dry", "wet"))
+    >>> cpt = bnkit.CPT(road, (rain,), [[0.9, 0.1], [0.25, 0.75]])
+    >>> cpt.to_frame().loc["yes"].to_dict()
+    {'dry': 0.25, 'wet': 0.75}
+    """
 
     child: Variable
     parents: tuple[Variable, ...]
@@ -30,7 +48,26 @@ class CPT:
 
     @classmethod
     def checked(cls, child: Variable, parents: tuple[Variable, ...], values: Any) -> Self:
-        """A CPT from outside: rounded rows are renormalised, and anything worse is an error."""
+        """A CPT from outside: rounded rows are renormalised, and anything worse is an error.
+
+        Parameters
+        ----------
+        child, parents
+            As for `CPT`.
+        values : array
+            In the table's shape, or as a row for each configuration of the parents, or flat.
+
+        Returns
+        -------
+        CPT
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> lane = bnkit.Variable("lane", (1, 2, 3))
+        >>> bnkit.CPT.checked(lane, (), [0.33, 0.33, 0.33]).values.round(3).tolist()
+        [0.333, 0.333, 0.333]
+        """
         shape = tuple(len(variable.states) for variable in (*parents, child))
         try:
             table = np.array(values, np.float64)

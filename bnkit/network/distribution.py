@@ -53,9 +53,11 @@ class Distribution(Drawable, Frozen):
         return self._names.require(name, "variable")
 
     def states(self, name: str) -> list[Label]:
+        """A variable's states, in order."""
         return list(self.variable(name).states)
 
     def parents(self, name: str) -> list[str]:
+        """The variables with an arc into this one."""
         child = self.position(name)
         parents = (
             parent for own in self.engine.members for parent in own.plan.families[child][:-1]
@@ -65,7 +67,30 @@ class Distribution(Drawable, Frozen):
     def query(
         self, variables: str | Sequence[str], evidence: Evidence | None = None
     ) -> "pd.Series[float]":
-        """The posterior of a variable, or the joint posterior of a list of them."""
+        """The exact posterior of a variable, or the joint posterior of several.
+
+        Parameters
+        ----------
+        variables : str or list of str
+            What is asked about.
+        evidence : mapping, optional
+            What is known, as {variable: finding}. A finding is a state, a number for a binned
+            variable, a list of possible states, or {state: likelihood} for virtual evidence.
+            Evidence of probability zero raises `ImpossibleEvidenceError`.
+
+        Returns
+        -------
+        Series
+            The probability of each state, or of each combination of states.
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> tables = {"rain": {"no": 0.8, "yes": 0.2}, "wet": [[0.9, 0.1], [0.25, 0.75]]}
+        >>> network = bnkit.make_network([("rain", "wet")], tables)
+        >>> network.query("rain", {"wet": 1}).round(2).to_dict()
+        {'no': 0.35, 'yes': 0.65}
+        """
         if not len(wanted := self._positions(variables)):
             raise BnkitError("A query needs a variable; `probability` gives that of the evidence.")
         engine, codes = self._observe(evidence)
@@ -78,7 +103,26 @@ class Distribution(Drawable, Frozen):
         return pd.Series(posterior.ravel(), index, name="probability", copy=False)
 
     def beliefs(self, evidence: Evidence | None = None) -> "dict[str, pd.Series[float]]":
-        """The posterior of every variable."""
+        """The posterior of every variable, from one pass.
+
+        Parameters
+        ----------
+        evidence : mapping, optional
+            What is known, as for `query`.
+
+        Returns
+        -------
+        dict of Series
+            By variable, the probability of each state.
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> tables = {"rain": {"no": 0.8, "yes": 0.2}, "wet": [[0.9, 0.1], [0.25, 0.75]]}
+        >>> network = bnkit.make_network([("rain", "wet")], tables)
+        >>> network.beliefs({"rain": "yes"})["wet"].round(2).tolist()
+        [0.25, 0.75]
+        """
         engine, codes = self._observe(evidence)
         (log_probability,), (posteriors,) = engine.infer(codes, self._positions(None))
         require_possible(log_probability, evidence)
@@ -119,6 +163,7 @@ class Distribution(Drawable, Frozen):
         Parameters
         ----------
         evidence : mapping, optional
+            What is known, as for `query`.
         variables : list of str, optional
             Just these, with the others summed out: the marginal MAP. By default all of them: the
             most probable explanation.
@@ -154,8 +199,33 @@ class Distribution(Drawable, Frozen):
         samples: int = 100_000,
         seed: Any = 0,
     ) -> pd.DataFrame:
-        """A posterior by likelihood weighting, with its standard error, for networks too dense for
-        `query`. `attrs["effective_samples"]` says how many samples it really rests on."""
+        """An approximate posterior by likelihood weighting, for networks too dense for `query`.
+
+        Parameters
+        ----------
+        variable : str
+            What is asked about.
+        evidence : mapping, optional
+            What is known, as for `query`.
+        samples : int
+            How many to draw.
+        seed : int
+            The same seed gives the same estimate.
+
+        Returns
+        -------
+        DataFrame
+            Each state's `probability` and `standard_error`. `attrs["effective_samples"]` says how
+            many samples they really rest on.
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> tables = {"rain": {"no": 0.8, "yes": 0.2}, "wet": [[0.9, 0.1], [0.25, 0.75]]}
+        >>> network = bnkit.make_network([("rain", "wet")], tables)
+        >>> network.estimate("rain", {"wet": 1})["probability"].round(2).to_dict()
+        {'no': 0.35, 'yes': 0.65}
+        """
         position = self.position(variable)
         engine, fixed = self._observe(evidence)
 
@@ -179,7 +249,28 @@ class Distribution(Drawable, Frozen):
     def posteriors(
         self, table: Any, variables: str | Iterable[str] | None = None
     ) -> dict[str, pd.DataFrame]:
-        """For each variable, a frame with its posterior given each row of the table."""
+        """The posteriors given each row of a table.
+
+        Parameters
+        ----------
+        table : a table or a file
+            Each row is evidence. Gaps and absent columns are summed out.
+        variables : str or list of str, optional
+            All of them by default.
+
+        Returns
+        -------
+        dict of DataFrame
+            By variable, a row for each of the table's and a column for each state.
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> tables = {"rain": {"no": 0.8, "yes": 0.2}, "wet": [[0.9, 0.1], [0.25, 0.75]]}
+        >>> network = bnkit.make_network([("rain", "wet")], tables)
+        >>> network.posteriors({"wet": [0, 1]}, "rain")["rain"]["yes"].round(2).tolist()
+        [0.06, 0.65]
+        """
         source, wanted = source_for(table, self.schema).every_row, self._positions(variables)
         index = source.index()
         logs, beliefs = self._by_row(source, lambda codes: self.engine.infer(codes, wanted))
@@ -192,10 +283,30 @@ class Distribution(Drawable, Frozen):
         }
 
     def log_likelihood(self, table: Any, sample_weight: Any = None) -> float:
-        """The table's total log probability, in nats. Gaps and absent columns are summed out.
+        """The total log probability of a table's rows.
 
-        A state that the model has never seen counts as the least likely one, given the rest of
-        its row. A mapping of variables to states is one row.
+        A state that the model has never seen counts as the least likely one, given the rest of its
+        row.
+
+        Parameters
+        ----------
+        table : a table or a file
+            Gaps and absent columns are summed out. A mapping of variables to states is one row.
+        sample_weight : column name or array, optional
+            Multiplies each row's log probability.
+
+        Returns
+        -------
+        float
+            In nats.
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> tables = {"rain": {"no": 0.8, "yes": 0.2}, "wet": [[0.9, 0.1], [0.25, 0.75]]}
+        >>> network = bnkit.make_network([("rain", "wet")], tables)
+        >>> round(network.log_likelihood({"rain": "yes"}), 3)  # log(0.2)
+        -1.609
         """
         if isinstance(table, Mapping) and not any(map(pd.api.types.is_list_like, table.values())):
             table = pd.DataFrame([table])
@@ -203,9 +314,25 @@ class Distribution(Drawable, Frozen):
         return log_likelihood(self.engine, *matched(source, self.schema, False, sample_weight))
 
     def impute(self, table: Any) -> pd.DataFrame:
-        """The table with each row's gaps set to their most probable joint state.
+        """Fill each row's gaps with their most probable joint state.
 
-        Observed cells stay as they are. A gap in a binned column becomes the label of a bin.
+        Parameters
+        ----------
+        table : a table or a file
+            Its observed cells stay as they are.
+
+        Returns
+        -------
+        DataFrame
+            The filled table. A gap in a binned column becomes the label of a bin.
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> tables = {"rain": {"no": 0.8, "yes": 0.2}, "wet": [[0.9, 0.1], [0.25, 0.75]]}
+        >>> network = bnkit.make_network([("rain", "wet")], tables)
+        >>> network.impute({"rain": [None, None], "wet": [0, 1]})["rain"].tolist()
+        ['no', 'yes']
         """
         source = source_for(table, self.schema).every_row
 
@@ -223,7 +350,9 @@ class Distribution(Drawable, Frozen):
         Parameters
         ----------
         n : int
+            How many rows to draw.
         seed : int, optional
+            The same seed gives the same rows.
         evidence : mapping, optional
             As for `query`. The rows are then independent and exact draws from the posterior,
             however unlikely the evidence is.

@@ -35,7 +35,34 @@ class SufficientStatistics(NamedTuple):
 
 
 class BayesianNetwork(Distribution):
-    """An immutable network. Make one with `fit_network`, `make_network`, `load` or `from_cpts`."""
+    """A discrete Bayesian network: a DAG with a conditional probability table for each variable.
+
+    Make one with `make_network`, `fit_network`, `learn_network`, `load` or `from_cpts`. Queries are
+    exact, by variable elimination. A network never changes: an edit returns a new one.
+
+    Attributes
+    ----------
+    variables : list of str
+        The names.
+    edges : list of (parent, child)
+        The arcs.
+    dag : DAG
+        The graph without the tables.
+    schema : tuple of Variable
+        Each variable's states, and how its column is read.
+    cpts : list of CPT
+        The tables, in the order of `variables`.
+    free_parameters : int
+        How many of the tables' entries can vary on their own.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> tables = {"rain": {"no": 0.8, "yes": 0.2}, "wet": [[0.9, 0.1], [0.25, 0.75]]}
+    >>> network = bnkit.make_network([("rain", "wet")], tables)
+    >>> network.query("wet").round(2).to_dict()
+    {0: 0.77, 1: 0.23}
+    """
 
     engine: NetworkEngine
     plan: EliminationPlan
@@ -79,7 +106,28 @@ class BayesianNetwork(Distribution):
         support: SufficientStatistics | None = None,
         appearance: Mapping[str, Appearance] | None = None,
     ) -> Self:
-        """Rounded rows are renormalised, and anything worse is an error."""
+        """Build a network from its tables.
+
+        Parameters
+        ----------
+        cpts : iterable of CPT
+            One for each variable. Rounded rows are renormalised, and anything worse is an error.
+        support : SufficientStatistics, optional
+            The counts behind the tables, which `credible_interval` needs.
+        appearance : mapping, optional
+            Each variable's title and position in another tool's picture.
+
+        Returns
+        -------
+        BayesianNetwork
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> rain = bnkit.Variable("rain", ("no", "yes"))
+        >>> bnkit.BayesianNetwork.from_cpts([bnkit.CPT(rain, (), [0.8, 0.2])]).states("rain")
+        ['no', 'yes']
+        """
         cpts = [c if c.is_checked else CPT.checked(c.child, c.parents, c.values) for c in cpts]
         schema = [cpt.child for cpt in cpts]
         plan = plan_for(schema, {cpt.child.name: [p.name for p in cpt.parents] for cpt in cpts})
@@ -112,10 +160,30 @@ class BayesianNetwork(Distribution):
         return int(self.plan.layout.free_parameters().sum())
 
     def cpt(self, name: str) -> pd.DataFrame:
-        """A row for each configuration of the parents, and a column for each state."""
+        """A variable's conditional probability table.
+
+        Parameters
+        ----------
+        name : str
+            The variable.
+
+        Returns
+        -------
+        DataFrame
+            A row for each configuration of the parents, and a column for each state.
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> tables = {"rain": {"no": 0.8, "yes": 0.2}, "wet": [[0.9, 0.1], [0.25, 0.75]]}
+        >>> network = bnkit.make_network([("rain", "wet")], tables)
+        >>> network.cpt("wet").loc["yes"].tolist()
+        [0.25, 0.75]
+        """
         return self._cpt(self.position(name)).to_frame()
 
     def children(self, name: str) -> list[str]:
+        """The variables with an arc from this one."""
         return self.dag.children(name)
 
     def markov_blanket(self, name: str) -> list[str]:
@@ -123,7 +191,25 @@ class BayesianNetwork(Distribution):
         return self.dag.markov_blanket(name)
 
     def d_separated(self, first: Any, second: Any, given: Any = ()) -> bool:
-        """Whether the graph makes two variables, or lists of them, independent given others."""
+        """Whether the graph makes variables independent given others, by d-separation.
+
+        Parameters
+        ----------
+        first, second, given : str or list of str
+            As for `DAG.d_separated`.
+
+        Returns
+        -------
+        bool
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> tables = {"rain": {"no": 0.8, "yes": 0.2}, "wet": [[0.9, 0.1], [0.25, 0.75]]}
+        >>> network = bnkit.make_network([("rain", "wet")], tables)
+        >>> network.d_separated("rain", "wet")
+        False
+        """
         return self.dag.d_separated(first, second, given)
 
     def with_cpt(self, name: str, table: Any) -> Self:
@@ -132,6 +218,7 @@ class BayesianNetwork(Distribution):
         Parameters
         ----------
         name : str
+            The variable.
         table : mapping, DataFrame, array, `noisy_or` or `noisy_max`
             As for `make_network`.
 
@@ -181,6 +268,7 @@ class BayesianNetwork(Distribution):
         Parameters
         ----------
         parent, child : str
+            The arc's ends.
 
         Returns
         -------
@@ -203,6 +291,7 @@ class BayesianNetwork(Distribution):
         Parameters
         ----------
         name : str
+            One that the network does not have yet.
         table : mapping or list
             {state: probability}, or just the states, which are then equally likely.
 
@@ -231,6 +320,7 @@ class BayesianNetwork(Distribution):
         Parameters
         ----------
         name : str
+            The variable to remove.
 
         Returns
         -------

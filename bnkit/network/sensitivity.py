@@ -31,9 +31,13 @@ def sensitivity(
     Parameters
     ----------
     network : BayesianNetwork
+        The one whose entries are varied.
     variable : str
+        The variable that is asked about.
     state : label
+        The state whose probability is followed.
     evidence : mapping, optional
+        What is known, as for `query`.
 
     Returns
     -------

@@ -18,9 +18,27 @@ _SAMPLES = 20_000
 
 
 def arc_strengths(model: Model) -> dict[tuple[str, str], float]:
-    """For each arc, I(child; parent | the other parents) in bits, under the model itself.
+    """How much each arc matters: I(child; parent | the other parents), under the model itself.
 
-    In a mixture it is the mean over the members that have the arc.
+    It is exact, but for a very dense network, where it comes from 20,000 samples.
+
+    Parameters
+    ----------
+    model : BayesianNetwork or Mixture
+        For a classifier, pass its `network_`.
+
+    Returns
+    -------
+    dict
+        Bits by (parent, child). In a mixture, the mean over the members that have the arc.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> tables = {"rain": {"no": 0.8, "yes": 0.2}, "wet": [[0.9, 0.1], [0.25, 0.75]]}
+    >>> network = bnkit.make_network([("rain", "wet")], tables)
+    >>> round(bnkit.arc_strengths(network)["rain", "wet"], 2)
+    0.24
     """
     found: dict[tuple[str, str], list[float]] = {}
     for network in model.members:
@@ -54,6 +72,30 @@ def credible_interval(
     Each table row has a Dirichlet posterior. The delta method carries its variance to the query,
     and the interval is that of the Beta with this mean and variance. Where a hidden variable
     or gaps leave a family few complete rows, its variance comes from Fisher's information.
+
+    Parameters
+    ----------
+    model : BayesianNetwork or Mixture
+        Fitted to data. For a classifier, pass its `network_`.
+    variable : str
+        What is asked about.
+    evidence : mapping, optional
+        What is known, as for `query`.
+    level : float
+        The probability that the interval holds.
+
+    Returns
+    -------
+    DataFrame
+        Each state's `probability`, and the interval's `low` and `high` ends.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+    >>> network = bnkit.fit_network(table, [("light", "serious")])
+    >>> bnkit.credible_interval(network, "serious", {"light": "dark"}).loc[1].round(2).to_dict()
+    {'probability': 0.74, 'low': 0.6, 'high': 0.86}
     """
     from scipy.special import betaincinv
 

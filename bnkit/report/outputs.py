@@ -27,8 +27,30 @@ def write_study(
 ) -> list[Path]:
     """Write the report, the model, the rules, their graph, the tables and the study file.
 
-    `source` is the file that was read, whose name alone is shown. `notes` are sentences to add to
-    the study's own. If this fails, the folder's earlier files stay as they were.
+    If this fails, the folder's earlier files stay as they were.
+
+    Parameters
+    ----------
+    study : Study
+        What `analyze` gave.
+    folder : str or path
+        It is made if need be.
+    source : str or path, optional
+        The file that was read. Its name alone is shown, and it is never written over.
+    notes : iterable of str
+        Sentences to add to the study's own.
+
+    Returns
+    -------
+    list of Path
+        The files written, with report.html first.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+    >>> bnkit.write_study(bnkit.analyze(table, "serious"), "out")[0].name
+    'report.html'
     """
     require_kind(study, Study, "analyze")
     require_not_input(study_files(folder), [source])

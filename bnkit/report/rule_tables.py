@@ -10,7 +10,27 @@ from bnkit.rules.ruleset import RuleSet, describe
 
 
 def rules_csv(rules: RuleSet) -> str:
-    """A line for each rule: its antecedent and consequent as text, and then its measures."""
+    """Rules as CSV text, for a spreadsheet.
+
+    Parameters
+    ----------
+    rules : RuleSet
+        As `mine_rules` gives.
+
+    Returns
+    -------
+    str
+        A header, and a line for each rule: its antecedent and consequent in words, and then the
+        measures of `RuleSet.to_frame`.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+    >>> rules = bnkit.mine_rules(table, "serious")
+    >>> bnkit.rules_csv(rules.for_class(1)).splitlines()[1].split(",")[:3]
+    ['light = dark', 'serious = 1', '30']
+    """
     return csv_text(rules_table(rules))
 
 

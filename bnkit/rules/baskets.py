@@ -26,6 +26,13 @@ class Baskets:
 
     `baskets` and `read_baskets` make them. Iterating gives each basket as a sorted list of names.
 
+    Attributes
+    ----------
+    item_counts : Series
+        How many baskets hold each item, the commonest first.
+    weights : ndarray or None
+        Each basket's weight, where its file gave one.
+
     Examples
     --------
     >>> import bnkit

@@ -43,7 +43,29 @@ def describe(items: Any) -> str:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RuleSet(Drawable):
-    """Association rules. Index it with a mask or positions over the rows of `to_frame`."""
+    """Association rules with their measures, as `mine_rules` gives.
+
+    Iterating gives each rule as a named tuple of `antecedent`, `consequent`, `count`, `support`,
+    `confidence` and `lift`. Index the set with a mask or positions over the rows of `to_frame`.
+    Every filter returns a new set.
+
+    Attributes
+    ----------
+    thresholds : DataFrame
+        By class: its rows, the thresholds that were given or chosen, and its rules here.
+    threshold_curve : DataFrame
+        How many short rules each threshold would give: the curve behind the automatic ones.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+    >>> rules = bnkit.mine_rules(table, "serious")
+    >>> len(rules)
+    2
+    >>> print(*rules[-1])
+    light = dark -> serious = 1 (75.0%, lift 1.50, 30 rows)
+    """
 
     catalogue: Catalogue
     found: Found
@@ -81,16 +103,73 @@ class RuleSet(Drawable):
         )
 
     def significant(self, alpha: float = 0.05) -> Self:
-        """The rules that beat chance. The risk that any one is a fluke is at most `alpha`."""
+        """Keep the rules that beat chance.
+
+        Each has Fisher's one-sided exact test, with Bonferroni's correction for all the rules that
+        the search could have found.
+
+        Parameters
+        ----------
+        alpha : float
+            The significance level: the most risk that any rule kept is a fluke.
+
+        Returns
+        -------
+        RuleSet
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+        >>> rules = bnkit.mine_rules(table, "serious")
+        >>> len(rules.significant()), len(rules.significant(1e-9))
+        (2, 0)
+        """
         return self.take(np.flatnonzero(self.adjusted(self.measures.p_value) <= alpha))
 
     def non_redundant(self, min_improvement: float = 0.0) -> Self:
-        """The rules that are more confident than every rule with only some of their items."""
+        """Keep the rules that are more confident than every rule with only some of their items.
+
+        Parameters
+        ----------
+        min_improvement : float
+            Confidence must rise by more than this. Rules of one item always stay.
+
+        Returns
+        -------
+        RuleSet
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> table = {"a": list("xxyy") * 9, "b": list("xyxy") * 9, "y": [1, 1, 0, 0] * 9}
+        >>> rules = bnkit.mine_rules(table, "y")
+        >>> len(rules), len(rules.non_redundant())  # b adds nothing to a
+        (6, 2)
+        """
         gain = self.measures.confidence - self.found.simpler
         return self.take(np.flatnonzero((gain > min_improvement + 1e-13) | (self.lengths == 1)))
 
     def for_class(self, label: Any) -> Self:
-        """The rules that conclude with this class, basket's item, or (column, value)."""
+        """Keep the rules that have one consequent.
+
+        Parameters
+        ----------
+        label : class, item or (column, value)
+            A class if the rules have a target, and otherwise a basket's item or a pair.
+
+        Returns
+        -------
+        RuleSet
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+        >>> rules = bnkit.mine_rules(table, "serious")
+        >>> print(*rules.for_class(1))
+        light = dark -> serious = 1 (75.0%, lift 1.50, 30 rows)
+        """
         catalogue = self.catalogue
         if catalogue.has_target:
             label = (catalogue.variables[0].name, label)
@@ -98,7 +177,27 @@ class RuleSet(Drawable):
         return self.take(np.flatnonzero(np.isin(self.found.consequents, own)))
 
     def top(self, n: int = 5) -> Self:
-        """The `n` best rules for each consequent, rarest consequent first. See `ranks`."""
+        """Keep the best rules of each consequent, the rarest consequent first.
+
+        Rules are ranked by the low end of their lift's interval. One waits its turn if it is not
+        surely better than a simpler rule, or shares two items with a rule ahead of it.
+
+        Parameters
+        ----------
+        n : int
+            The most for each consequent.
+
+        Returns
+        -------
+        RuleSet
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> table = bnkit.demo_table(2000)  # simulated
+        >>> len(bnkit.mine_rules(table, "collision_severity", max_length=2).top(2))
+        6
+        """
         rows = np.flatnonzero(self.ranks < n)
         rows = rows[
             np.lexsort(
@@ -108,7 +207,28 @@ class RuleSet(Drawable):
         return replace(self.take(rows), is_ordered=True)
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each rule: by consequent, the rarest first, and then by lift."""
+        """The rules as a table.
+
+        Unless they were put in another order, they come by consequent, the rarest first, and then
+        by lift.
+
+        Returns
+        -------
+        DataFrame
+            `antecedent`, `consequent`, `count`, `antecedent_count` and `support`; `confidence` and
+            `lift`, each with the `_low` and `_high` end of a 95% interval; `leverage`,
+            `conviction`, `odds_ratio`, `p_value` and `p_adjusted`.
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+        >>> rules = bnkit.mine_rules(table, "serious")
+        >>> rules.to_frame()[["count", "support", "confidence", "lift"]]
+           count  support  confidence  lift
+        0     30    0.375        0.75   1.5
+        1     30    0.375        0.75   1.5
+        """
         rules = self.take(self.order)
         items = np.fromiter(self.catalogue.items, object)
         antecedents = np.empty(len(rules), object)
@@ -127,7 +247,26 @@ class RuleSet(Drawable):
         )
 
     def item_network(self, label: Any = None) -> Graph:
-        """The antecedent items of one class's rules, or of all, joined where they share a rule."""
+        """A graph of the antecedents' items, joined where they share a rule.
+
+        Parameters
+        ----------
+        label : optional
+            Just the rules of this consequent, as for `for_class`.
+
+        Returns
+        -------
+        Graph
+            To `draw`.
+
+        Examples
+        --------
+        >>> import bnkit
+        >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+        >>> rules = bnkit.mine_rules(table, "serious")
+        >>> [node.id for node in rules.item_network(1).nodes_of("item")]
+        ["light='dark'"]
+        """
         rules = self if label is None else self.for_class(label)
         return item_graph(rules.found, rules.catalogue)
 

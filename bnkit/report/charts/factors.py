@@ -33,10 +33,30 @@ _FEW_ROWS = 20
 def plot_factors(
     factors: pd.DataFrame, label: Any = None, path: PathLike | None = None, *, most: int = 18
 ) -> Chart:
-    """A class's share of the rows with each value, from the table of `single_factors`.
+    """Chart a class's share of the rows that have each value, with 95% intervals.
 
-    The strongest come first, ranked as rules are. Of more than `most` values, it shows those whose
-    intervals lie highest and lowest. `label` defaults to the rarest class.
+    Parameters
+    ----------
+    factors : DataFrame
+        What `single_factors` gave.
+    label : class, optional
+        The rarest by default.
+    path : str or path, optional
+        Where to write it, as .svg, .png or .pdf.
+    most : int
+        The most values to show, the strongest first. Of more, it takes those whose intervals lie
+        highest and lowest.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A notebook shows it.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+    >>> chart = bnkit.plot_factors(bnkit.single_factors(table, "serious"), 1, "factors.svg")
     """
     columns = ["factor", "value", "class", "count", "rows", "share", "probability", "low", "high"]
     require_table(factors, "single_factors", [*columns, "base_rate", "p_adjusted", "strength"])
@@ -97,9 +117,30 @@ def plot_factors(
 def plot_tornado(
     influence: pd.DataFrame, label: Any = None, path: PathLike | None = None, *, most: int = 15
 ) -> Chart:
-    """How far each variable alone can move a class's probability, from the table of `influence`.
+    """Chart how far each variable alone can move a class's probability.
 
-    It shows the `most` widest swings. `label` defaults to the rarest class.
+    Parameters
+    ----------
+    influence : DataFrame
+        What `influence` gave.
+    label : class, optional
+        The rarest by default.
+    path : str or path, optional
+        Where to write it, as .svg, .png or .pdf.
+    most : int
+        How many of the widest swings to show.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A notebook shows it.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> tables = {"rain": {"no": 0.8, "yes": 0.2}, "wet": [[0.9, 0.1], [0.25, 0.75]]}
+    >>> network = bnkit.make_network([("rain", "wet")], tables)
+    >>> chart = bnkit.plot_tornado(bnkit.influence(network, "wet"), 1, "tornado.svg")
     """
     columns = ["variable", "class", "baseline", "low", "high", "low_state", "high_state"]
     require_table(influence, "influence", columns)
@@ -132,7 +173,25 @@ def plot_tornado(
 
 
 def plot_elbow(curve: pd.DataFrame, path: PathLike | None = None) -> Chart:
-    """The squared error of k-means against the number of bins, from the table of `elbow_curve`."""
+    """Chart the squared error of k-means against the number of bins, and mark the elbow.
+
+    Parameters
+    ----------
+    curve : DataFrame
+        What `elbow_curve` gave.
+    path : str or path, optional
+        Where to write it, as .svg, .png or .pdf.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A notebook shows it.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> chart = bnkit.plot_elbow(bnkit.elbow_curve([18, 19, 22, 40, 43, 70, 74]), "elbow.svg")
+    """
     require_table(curve, "elbow_curve", ["squared_error", "cuts", "is_elbow"])
     chosen = curve[curve["is_elbow"]]
     subtitle = " ".join(

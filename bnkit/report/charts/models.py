@@ -30,9 +30,30 @@ _ACROSS, _SIDE, _PITCH = 3, 116, 156  # calibration's panels in a row; their siz
 def plot_calibration(
     evaluation: Evaluation, model: str | None = None, path: PathLike | None = None, *, most: int = 6
 ) -> Chart:
-    """Predicted probabilities against what happened, for each of the `most` rarest classes.
+    """Chart a model's predicted probabilities against what happened, with a panel for each class.
 
-    `model` defaults to the one of least log loss.
+    Parameters
+    ----------
+    evaluation : Evaluation
+        What `evaluate` gave.
+    model : str, optional
+        Its name. By default, the one of least log loss.
+    path : str or path, optional
+        Where to write it, as .svg, .png or .pdf.
+    most : int
+        How many of the rarest classes to show.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A notebook shows it.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> table = bnkit.demo_table(2000)  # simulated
+    >>> result = bnkit.evaluate({"NB": bnkit.NaiveBayes()}, table, "collision_severity")
+    >>> chart = bnkit.plot_calibration(result, "NB", "calibration.svg")
     """
     require_kind(evaluation, Evaluation, "evaluate")
     require_most(most)
@@ -64,7 +85,27 @@ def plot_calibration(
 
 
 def plot_scores(evaluation: Evaluation, path: PathLike | None = None) -> Chart:
-    """Each model's held-out scores beside the baseline's, and its recall of the rarest class."""
+    """Chart each model's log loss, AUC, accuracy and recall of the rarest class.
+
+    Parameters
+    ----------
+    evaluation : Evaluation
+        What `evaluate` gave. Its baseline is dashed.
+    path : str or path, optional
+        Where to write it, as .svg, .png or .pdf.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A notebook shows it.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> table = bnkit.demo_table(2000)  # simulated
+    >>> result = bnkit.evaluate({"NB": bnkit.NaiveBayes()}, table, "collision_severity")
+    >>> chart = bnkit.plot_scores(result, "scores.svg")
+    """
     require_kind(evaluation, Evaluation, "evaluate")
     scores, (rarest, colour) = evaluation.scores, next(iter(_colours(evaluation).items()))
     by_class = evaluation.by_class
@@ -95,7 +136,26 @@ def plot_scores(evaluation: Evaluation, path: PathLike | None = None) -> Chart:
 
 
 def plot_history(model: Any, path: PathLike | None = None) -> Chart:
-    """A fitted model's penalised log-likelihood after each iteration of EM."""
+    """Chart the penalised log-likelihood after each iteration of EM.
+
+    Parameters
+    ----------
+    model : fitted classifier
+        Its `history_` is drawn. Rows without gaps need only one iteration.
+    path : str or path, optional
+        Where to write it, as .svg, .png or .pdf.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A notebook shows it.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> table = {"light": ["dark", "dark", "day", "day"], "serious": ["yes", None, "no", None]}
+    >>> chart = bnkit.plot_history(bnkit.NaiveBayes().fit(table, "serious"), "em.svg")
+    """
     history = getattr(model, "history_", None)
     if history is None:
         raise BnkitTypeError("Expected a fitted bnkit classifier, which has a history_.")

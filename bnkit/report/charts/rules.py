@@ -20,7 +20,27 @@ _MARKERS = "o^sDvP"  # so that classes differ in black and white too
 
 
 def plot_rules(rules: RuleSet, path: PathLike | None = None) -> Chart:
-    """Each rule's support and confidence, by class. Of thousands, close ones share a mark."""
+    """Chart each rule's support and confidence, by class.
+
+    Parameters
+    ----------
+    rules : RuleSet
+        Of more than 3,000, those that lie close together share a mark.
+    path : str or path, optional
+        Where to write it, as .svg, .png or .pdf.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A notebook shows it.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+    >>> rules = bnkit.mine_rules(table, "serious")
+    >>> chart = bnkit.plot_rules(rules, "rules.svg")
+    """
     require_kind(rules, RuleSet, "mine_rules")
     looks, support, confidence = _looks(rules), rules.measures.support, rules.measures.confidence
     classes = rules.found.consequents.astype(np.int64) * rules.catalogue.has_target
@@ -44,7 +64,27 @@ def plot_rules(rules: RuleSet, path: PathLike | None = None) -> Chart:
 
 
 def plot_thresholds(rules: RuleSet, path: PathLike | None = None) -> Chart:
-    """The count of short rules against each automatic threshold, with the point that was chosen."""
+    """Chart the count of short rules against each automatic threshold, and mark the one chosen.
+
+    Parameters
+    ----------
+    rules : RuleSet
+        Mined with at least one threshold of "auto".
+    path : str or path, optional
+        Where to write it, as .svg, .png or .pdf.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        A notebook shows it.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> table = bnkit.demo_table(2000)  # simulated
+    >>> rules = bnkit.mine_rules(table, "collision_severity", max_length=2)
+    >>> chart = bnkit.plot_thresholds(rules, "thresholds.svg")
+    """
     require_kind(rules, RuleSet, "mine_rules")
     curves = list(rules.threshold_curve.groupby("measure", sort=False))
     if not curves:
