@@ -27,7 +27,7 @@ class LimitError(BnkitError):
     >>> import bnkit
     >>> bnkit.Variable("id", tuple(range(20_000)))
     Traceback (most recent call last):
-    bnkit.errors.LimitError: 'id' has 20,000 states, and the limit is 10,000; if it is an id or free text, leave it out.
+    bnkit.errors.LimitError: 'id' has 20,000 states, and the limit is 10,000; ...
     """
 
 

@@ -37,7 +37,7 @@ def compare_apriori(
     Examples
     --------
     >>> import bnkit
-    >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+    >>> table = {"light": ["dark", "day"] * 40, "serious": [1, 0] * 30 + [0, 1] * 10}
     >>> bnkit.compare_apriori(table, "serious", [(0.1, 0.5)])["rules"].tolist()
     [4, 2]
     """

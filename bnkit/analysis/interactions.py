@@ -89,7 +89,7 @@ def combine(*things: Any) -> Graph:
     Examples
     --------
     >>> import bnkit
-    >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+    >>> table = {"light": ["dark", "day"] * 40, "serious": [1, 0] * 30 + [0, 1] * 10}
     >>> rules = bnkit.mine_rules(table, "serious")
     >>> bnkit.combine(bnkit.NaiveBayes().fit(table, "serious"), rules)
     <Graph of 2 variables, 4 items and 2 rules>

@@ -75,7 +75,7 @@ class Screen(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         Examples
         --------
         >>> import bnkit
-        >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+        >>> table = {"light": ["dark", "day"] * 40, "serious": [1, 0] * 30 + [0, 1] * 10}
         >>> bnkit.Screen().fit(table, "serious").kept_
         ['light']
         """
@@ -113,7 +113,7 @@ class Screen(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         Examples
         --------
         >>> import bnkit
-        >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+        >>> table = {"light": ["dark", "day"] * 40, "serious": [1, 0] * 30 + [0, 1] * 10}
         >>> bnkit.Screen().fit(table, "serious").transform(table).shape
         (80, 1)
         """

@@ -85,7 +85,7 @@ class Study:
     Examples
     --------
     >>> import bnkit
-    >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+    >>> table = {"light": ["dark", "day"] * 40, "serious": [1, 0] * 30 + [0, 1] * 10}
     >>> study = bnkit.analyze(table, "serious")
     >>> print(*study.rules.for_class(1))
     light = dark -> serious = 1 (75.0%, lift 1.50, 30 rows)

@@ -36,7 +36,7 @@ class NaiveBayes(Preset):
     Examples
     --------
     >>> import bnkit
-    >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+    >>> table = {"light": ["dark", "day"] * 40, "serious": [1, 0] * 30 + [0, 1] * 10}
     >>> model = bnkit.NaiveBayes().fit(table, "serious")
     >>> model.predict_proba({"light": ["dark"]}).round(2).tolist()
     [[0.26, 0.74]]
@@ -70,7 +70,7 @@ class WeightedNaiveBayes(NaiveBayes):
     Examples
     --------
     >>> import bnkit
-    >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+    >>> table = {"light": ["dark", "day"] * 40, "serious": [1, 0] * 30 + [0, 1] * 10}
     >>> table["lamps"] = table["light"]  # says nothing new
     >>> model = bnkit.WeightedNaiveBayes().fit(table, "serious")
     >>> row = {"light": ["dark"], "lamps": ["dark"]}

@@ -92,7 +92,7 @@ def credible_interval(
     Examples
     --------
     >>> import bnkit
-    >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+    >>> table = {"light": ["dark", "day"] * 40, "serious": [1, 0] * 30 + [0, 1] * 10}
     >>> network = bnkit.fit_network(table, [("light", "serious")])
     >>> bnkit.credible_interval(network, "serious", {"light": "dark"}).loc[1].round(2).to_dict()
     {'probability': 0.74, 'low': 0.6, 'high': 0.86}

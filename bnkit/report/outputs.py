@@ -48,7 +48,7 @@ def write_study(
     Examples
     --------
     >>> import bnkit
-    >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+    >>> table = {"light": ["dark", "day"] * 40, "serious": [1, 0] * 30 + [0, 1] * 10}
     >>> bnkit.write_study(bnkit.analyze(table, "serious"), "out")[0].name
     'report.html'
     """

@@ -26,7 +26,7 @@ def rules_csv(rules: RuleSet) -> str:
     Examples
     --------
     >>> import bnkit
-    >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+    >>> table = {"light": ["dark", "day"] * 40, "serious": [1, 0] * 30 + [0, 1] * 10}
     >>> rules = bnkit.mine_rules(table, "serious")
     >>> bnkit.rules_csv(rules.for_class(1)).splitlines()[1].split(",")[:3]
     ['light = dark', 'serious = 1', '30']

@@ -59,7 +59,7 @@ class RuleSet(Drawable):
     Examples
     --------
     >>> import bnkit
-    >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+    >>> table = {"light": ["dark", "day"] * 40, "serious": [1, 0] * 30 + [0, 1] * 10}
     >>> rules = bnkit.mine_rules(table, "serious")
     >>> len(rules)
     2
@@ -120,7 +120,7 @@ class RuleSet(Drawable):
         Examples
         --------
         >>> import bnkit
-        >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+        >>> table = {"light": ["dark", "day"] * 40, "serious": [1, 0] * 30 + [0, 1] * 10}
         >>> rules = bnkit.mine_rules(table, "serious")
         >>> len(rules.significant()), len(rules.significant(1e-9))
         (2, 0)
@@ -165,7 +165,7 @@ class RuleSet(Drawable):
         Examples
         --------
         >>> import bnkit
-        >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+        >>> table = {"light": ["dark", "day"] * 40, "serious": [1, 0] * 30 + [0, 1] * 10}
         >>> rules = bnkit.mine_rules(table, "serious")
         >>> print(*rules.for_class(1))
         light = dark -> serious = 1 (75.0%, lift 1.50, 30 rows)
@@ -222,7 +222,7 @@ class RuleSet(Drawable):
         Examples
         --------
         >>> import bnkit
-        >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+        >>> table = {"light": ["dark", "day"] * 40, "serious": [1, 0] * 30 + [0, 1] * 10}
         >>> rules = bnkit.mine_rules(table, "serious")
         >>> rules.to_frame()[["count", "support", "confidence", "lift"]]
            count  support  confidence  lift
@@ -262,7 +262,7 @@ class RuleSet(Drawable):
         Examples
         --------
         >>> import bnkit
-        >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+        >>> table = {"light": ["dark", "day"] * 40, "serious": [1, 0] * 30 + [0, 1] * 10}
         >>> rules = bnkit.mine_rules(table, "serious")
         >>> [node.id for node in rules.item_network(1).nodes_of("item")]
         ["light='dark'"]

@@ -55,7 +55,7 @@ def plot_factors(
     Examples
     --------
     >>> import bnkit
-    >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+    >>> table = {"light": ["dark", "day"] * 40, "serious": [1, 0] * 30 + [0, 1] * 10}
     >>> chart = bnkit.plot_factors(bnkit.single_factors(table, "serious"), 1, "factors.svg")
     """
     columns = ["factor", "value", "class", "count", "rows", "share", "probability", "low", "high"]

@@ -37,7 +37,7 @@ def plot_rules(rules: RuleSet, path: PathLike | None = None) -> Chart:
     Examples
     --------
     >>> import bnkit
-    >>> table = {"light": ["dark"] * 40 + ["day"] * 40, "serious": [1] * 30 + [0] * 40 + [1] * 10}
+    >>> table = {"light": ["dark", "day"] * 40, "serious": [1, 0] * 30 + [0, 1] * 10}
     >>> rules = bnkit.mine_rules(table, "serious")
     >>> chart = bnkit.plot_rules(rules, "rules.svg")
     """
