@@ -24,6 +24,7 @@ from bnkit.kernels.compiler import Floats
 from bnkit.labels import Label, listing, plain
 from bnkit.threads import in_parallel
 
+_MOSTLY = 2 / 3  # of a column's rows; with so many in rare values, it says little
 _FOLLOWS = "it follows from the outcome or from how it was reported, and is no cause of it"
 _WHY_BY_ROLE = {
     "identifier": "it only tells the rows of one crash apart, or is a reference number",
@@ -92,7 +93,7 @@ class Review:
         )
         recording = Recording.of(self.table, self.columns, self.target, crashes)
         self._set_aside_periods(recording)
-        self._tell_codes_from_quantities()
+        self.tell_codes_from_quantities()
         self._take_unrecorded_as_gaps(recording, outcome)
         twins = find_twins(self.table, self.columns)
         self.set_aside_if(
@@ -141,7 +142,7 @@ class Review:
                     "whatever changes with the season can look like a finding."
                 )
 
-    def _tell_codes_from_quantities(self) -> None:
+    def tell_codes_from_quantities(self) -> list[str]:
         coded = [
             name
             for name, column in self.columns.items()
@@ -153,6 +154,7 @@ class Review:
             self.notes.append(
                 f"The numbers in {listing(coded)} are taken as codes, not quantities."
             )
+        return coded
 
     def _take_unrecorded_as_gaps(self, recording: Recording, outcome: Outcome) -> None:
         found: dict[Label, None] = {}
@@ -185,7 +187,7 @@ class Review:
         def why(name: str, column: Profile) -> str | None:
             if (
                 name not in states
-                or cases[self.table[name] == OTHER].sum() < cases[column.codes >= 0].sum() / 2
+                or cases[self.table[name] == OTHER].sum() < _MOSTLY * cases[column.codes >= 0].sum()
             ):
                 return None
             return f"most of its rows are spread over {states[name]:,} rare values"
