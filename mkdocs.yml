@@ -55,7 +55,7 @@ nav:
   - Topics:
       - Data: [tables.md, stats19.md, scale.md]
       - Analysis: [commands.md, Findings: findings.md, studies.md, analysis.md]
-      - Models: [classifiers.md, topologies.md, networks.md]
+      - Models: [classifiers.md, topologies.md, networks.md, structure.md]
       - Association rules: [rules.md, baskets.md]
       - Looking at results: [pictures.md, report.md, explorer.md]
       - Files: [json.md, formats.md]

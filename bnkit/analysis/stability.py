@@ -46,6 +46,7 @@ def arc_stability(
     target : str, optional
         The class, for a classifier.
     resamples : int
+        How many bootstrap samples to learn from.
     group : str, optional
         Rows that share a value in this column are drawn together.
     sample_weight : column name or array, optional
@@ -54,6 +55,7 @@ def arc_stability(
     counts : column name or array, optional
         A row stands for that many observations, and those are drawn.
     seed : int
+        The same seed gives the same samples.
 
     Returns
     -------

@@ -71,11 +71,13 @@ def learn_network(
         Of PC's tests, by default 0.01.
     required, forbidden : list of (parent, child)
     max_parents : int, optional
+        The most that any variable may have.
     start : DAG, list of arcs, networkx DiGraph or network, optional
         The search begins here, and ends on a graph that scores no lower.
     effort : float
         Scales the search's work, and not its time, so a result can be repeated.
     seed : int
+        For the search's random moves.
     alpha, smoothing, bins, categorical, missing, max_iter, tol
         As for the classifiers.
     sample_weight : str or array, optional

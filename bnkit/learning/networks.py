@@ -58,6 +58,8 @@ def fit_network(
     hidden : mapping, optional
         The states, or their number, of variables that have no column. EM then starts from uneven
         tables drawn with `seed`.
+    seed : int
+        The same seed gives the same starting tables.
     alpha, smoothing, sample_weight, bins, categorical, missing, max_iter, tol
         As for the classifiers.
 

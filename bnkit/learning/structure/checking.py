@@ -158,6 +158,7 @@ def held_out_log_likelihood(
     table : DataFrame or path
     graph : DAG, list of arcs, networkx DiGraph or network
     folds, seed : int
+        How many parts the rows are dealt into, and the seed that deals them.
     sample_weight, counts
         As for `independence_test`. The observations that a count stands for go to different folds.
     alpha, bins, categorical, missing

@@ -53,6 +53,7 @@ def independence_test(
     ----------
     table : DataFrame or path
     a, b : str
+        The two columns.
     given : str or list of str, optional
     sample_weight : column name or array, optional
         A row is one observation that counts for more. The weights are scaled to Kish's effective

@@ -22,10 +22,30 @@ _BATCH_CELLS = 2**22  # counted in one pass
 
 
 class Statistics:
-    """Counts over the training rows, in nats where they are information.
+    """What a topology sees of the training rows: counts, information in nats, and scores.
 
-    With gaps, the first statistics count the available cases. After that they are exact expected
-    counts under EM's current `model`, so a topology need not know about gaps at all.
+    A classifier makes it and passes it to its topology. With gaps, the first statistics count the
+    available cases. After that they are exact expected counts under EM's current model, so a
+    topology need not know about gaps at all.
+
+    Attributes
+    ----------
+    attributes : list of str
+        The variables other than the class, sorted.
+    target : str or None
+        The class.
+    size : float
+        The number of rows, or their total weight.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> def no_arcs(statistics):
+    ...     print(statistics.mutual_information().round(3).to_dict())
+    ...     return {}
+    >>> table = {"light": ["dark", "day"] * 40, "serious": [1, 0] * 30 + [0, 1] * 10}
+    >>> model = bnkit.BayesianNetworkClassifier(no_arcs).fit(table, "serious")
+    {'light': 0.131}
     """
 
     def __init__(
