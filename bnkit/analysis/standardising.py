@@ -16,8 +16,7 @@ import pandas as pd
 
 from bnkit.analysis.cases import Coded
 from bnkit.analysis.splits import random_splits
-from bnkit.classifiers.auto import AutoClassifier
-from bnkit.classifiers.presets import NaiveBayes
+from bnkit.classifiers.presets import TAN, NaiveBayes
 from bnkit.data.matching import holding_out
 from bnkit.errors import BnkitWarning
 from bnkit.kernels.compiler import Flags, Floats, Ints
@@ -27,6 +26,7 @@ _ROWS_PER_STRATUM = 30  # on average, for each combination of states to have its
 _FOLDS_OF_TABLES, _FOLDS_OF_NETWORKS = 5, 2
 _LEAST_CHANCE, _LEAST_OF_SHARE = 0.01, 0.05  # below both, a state does not occur in such rows
 _DUE = 3  # rows that a state would have by chance, so that having none means something
+_MOST_CELLS = 5_000  # in one table of a network
 _FEW_CASES = 5  # fewer do not show their own variance
 _Z = NormalDist().inv_cdf(0.975)
 
@@ -145,10 +145,11 @@ class _Model:
         counts = np.bincount(labels, rows.weights, size)
         self._prior, self._classifier = counts / counts.sum(), None
         if np.count_nonzero(counts) > 1 and features.nunique().max() > 1:
-            model = NaiveBayes if is_table else AutoClassifier
-            self._classifier = model(
-                alpha=0.5 if is_table else 1, categorical=list(features.columns)
-            )
+            self._classifier = (
+                NaiveBayes(alpha=0.5)
+                if is_table
+                else TAN(score="aic", smoothing="backoff", weights="learned", max_cells=_MOST_CELLS)
+            ).set_params(categorical=list(features.columns))
             if rows.groups is None:  # equal rows as one, with their count
                 firsts, kinds = _distinct(features.assign(label=pd.Categorical(labels)))
                 amounts = np.bincount(kinds, rows.weights)

@@ -41,7 +41,8 @@ from bnkit.rules.ruleset import RuleSet
 MAX_ATTRIBUTES = 60  # a wider table is screened down to this many, within each fold
 GRAPH_RULES = 10_000  # the most in the combined graph; the rule set has them all
 _TAN_CELLS = 20_000  # a larger table, such as one of towns by roads, is slow and nearly empty
-_MANY_ROWS = 300_000  # one holdout is then as sure as five folds need be
+_MANY_CELLS = 1_200_000  # from here, and from _MANY_ROWS, one holdout tells the models apart
+_MANY_ROWS = 50_000
 _FEW_GAPPY_COLUMNS = 10  # with more, structural EM takes minutes and changes little
 _ENOUGH_ROWS = 30  # for a class's factors to be worth a chart
 _TOL = 1e-4  # nats a row; EM's further steps change no figure that the report shows
@@ -305,7 +306,8 @@ def _compared(rows: Cases, plan: Plan, periods: Periods | None) -> tuple[Evaluat
     if len(checked.attributes) > MAX_ATTRIBUTES:
         screen = Screen(min_association=None, most=MAX_ATTRIBUTES)
         models = {name: make_pipeline(screen, model) for name, model in models.items()}
-    holdout = 0.2 if len(checked.table) > _MANY_ROWS else None
+    is_large = len(checked.table) > _MANY_ROWS and rows.features.size > _MANY_CELLS
+    holdout = 0.2 if is_large else None
     testing = "a holdout of a fifth of the rows" if holdout else "five-fold cross-validation"
     split: dict[str, Any] = {"holdout": holdout}
     if plan.test_from is not None:
