@@ -41,7 +41,8 @@ from bnkit.rules.ruleset import RuleSet
 MAX_ATTRIBUTES = 60  # a wider table is screened down to this many, within each fold
 GRAPH_RULES = 10_000  # the most in the combined graph; the rule set has them all
 _TAN_CELLS = 20_000  # a larger table, such as one of towns by roads, is slow and nearly empty
-_MANY_ROWS = 300_000  # one holdout is then as sure as five folds need be
+_MANY_CELLS = 1_200_000  # from here, and from _MANY_ROWS, one holdout tells the models apart
+_MANY_ROWS = 50_000
 _FEW_GAPPY_COLUMNS = 10  # with more, structural EM takes minutes and changes little
 _ENOUGH_ROWS = 30  # for a class's factors to be worth a chart
 _TOL = 1e-4  # nats a row; EM's further steps change no figure that the report shows
@@ -51,7 +52,45 @@ _progress = logging.getLogger("bnkit").info
 
 @dataclass(frozen=True, eq=False)
 class Study:
-    """What `analyze` found. `write_study` turns it into a report."""
+    """What `analyze` found. `write_study` turns it into a report.
+
+    Attributes
+    ----------
+    audit : Audit
+        The `table` as used, its `attributes`, and in `set_aside` the reason for each other column.
+    evaluation : Evaluation
+        The classifiers' scores on held-out rows.
+    testing : str
+        How rows were held out, in words.
+    model : BayesianNetworkClassifier
+        The one of least log loss, fitted on all the rows, with a TAN forest as `network_`.
+    mined : RuleSet
+        Every rule that met the thresholds.
+    rules : RuleSet
+        The findings, in order of rank and compared with the model's network.
+    left_out : dict
+        How many mined rules are no findings, by reason.
+    factors, influence : DataFrame
+        As `single_factors` and `influence` give.
+    effects : DataFrame
+        The leading factors of one class, crude and adjusted.
+    change : Change or None
+        What changed over time, if the table has a date or a year.
+    graph : Graph
+        The network and the findings together.
+    plan : Plan
+        Every choice, as study.toml holds it.
+    notes : list of str
+        What the reader should know of the data and the fits.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> table = {"light": ["dark", "day"] * 40, "serious": [1, 0] * 30 + [0, 1] * 10}
+    >>> study = bnkit.analyze(table, "serious")
+    >>> print(*study.rules.for_class(1))
+    light = dark -> serious = 1 (75.0%, lift 1.50, 30 rows)
+    """
 
     audit: Audit  # the table as used, and what was set aside
     evaluation: Evaluation
@@ -267,7 +306,8 @@ def _compared(rows: Cases, plan: Plan, periods: Periods | None) -> tuple[Evaluat
     if len(checked.attributes) > MAX_ATTRIBUTES:
         screen = Screen(min_association=None, most=MAX_ATTRIBUTES)
         models = {name: make_pipeline(screen, model) for name, model in models.items()}
-    holdout = 0.2 if len(checked.table) > _MANY_ROWS else None
+    is_large = len(checked.table) > _MANY_ROWS and rows.features.size > _MANY_CELLS
+    holdout = 0.2 if is_large else None
     testing = "a holdout of a fifth of the rows" if holdout else "five-fold cross-validation"
     split: dict[str, Any] = {"holdout": holdout}
     if plan.test_from is not None:
