@@ -210,7 +210,7 @@ class MarkovBlanketClassifier(Preset):
     --------
     >>> import bnkit
     >>> model = bnkit.MarkovBlanketClassifier().fit(bnkit.demo_table(3000), "collision_severity")
-    >>> "speed_limit" in model.network_.markov_blanket("collision_severity")
+    >>> "first_point_of_impact" in model.network_.markov_blanket("collision_severity")
     True
     """
 
