@@ -34,6 +34,7 @@ _PIECE = rf'(?>"[^"\n]*"|{_COMMENT}|[^;{{}}"\/)]++|[^;{{}}])'
 
 # A whole row of a table is one token, since a token for each number would be many times slower.
 # The format allows any text between blocks, and takes commas and bars for spaces.
+# No possessive repeat holds a lookahead, which Python before 3.11.5 matches wrongly.
 _GRAMMAR = rf"""
 start: (network | variable | probability | _PROSE)*
 network: "network" NAME? "{{" properties "}}"
@@ -42,14 +43,14 @@ discrete: "discrete" "[" COUNT "]" "{{" STATES "}}"
 probability: "probability" FAMILY "{{" (PROPERTY | ENTRY)* "}}"
 properties: PROPERTY*
 
-NAME: /(?>"[^"\n]*"|(?!\/[\/*])[^;{{}}\n])++/
+NAME: /(?>"[^"\n]*"|(?!\/[\/*])[^;{{}}\n])+/
 STATES: /{_PIECE}++/
 FAMILY: /\({_PIECE}*?\)(?=\s*[{{\/])/
 ENTRY: /(?:table|default|\({_PIECE}*?\))(?:[-+.\deE,\s]++|{_COMMENT})++;/
 PROPERTY: /property\b(?>"[^"\n]*"|[^;])*+;/
 OTHER_TYPE: /(?!discrete)[^;]+/
 COUNT: /[0-9]{{1,9}}/
-_PROSE: /(?:(?!\b(?:network|variable|probability)\b|\/[\/*])[\s\S])++/
+_PROSE: /(?:(?!\b(?:network|variable|probability)\b|\/[\/*])[\s\S])+/
 SPACE.2: /(?:[\s,|]++|{_COMMENT})++/
 %ignore SPACE
 """

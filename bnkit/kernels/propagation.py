@@ -157,7 +157,7 @@ def expect_families(
                 restrict(net, work, layout, family, probe)
                 linked = 0  # solve again with the probe, over just the components that it joins
                 for other in solved.gaps[:gaps]:
-                    joined = other == gap
+                    joined = solved.component[other] == solved.component[gap]
                     for member in work.scope[probe, : work.width[probe]]:
                         joined |= solved.component[member] == solved.component[other]
                     work.gaps[linked] = other

@@ -291,7 +291,7 @@ REAL = {
     "brazil_prf_2020": (
         "classificacao_acidente",
         None,
-        "id mortos feridos feridos_leves feridos_graves ilesos ignorados dia_semana municipio",
+        "id mortos feridos feridos_leves feridos_graves ilesos ignorados dia_semana",
     ),
     "addis_ababa_rta": ("Accident_severity", None, "Number_of_casualties"),
 }

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy.stats import binom
 
@@ -47,6 +47,8 @@ def test_posteriors_and_log_likelihood_equal_enumeration(seed, share):
 
 
 @given(seeds, shares)
+@example(75, 0.9)  # a family whose first gap has one state
+@example(174, 0.9)
 def test_expected_counts_of_any_family_equal_enumeration(seed, share):
     network, _, table = scene(seed, share)
     rng, size = np.random.default_rng(seed), len(network.variables)
