@@ -9,10 +9,9 @@ import pytest
 
 import bnkit
 
-# Each still lacks something. A name must leave this list once it is whole.
-UNFINISHED = ["AutoClassifier", "BayesianNetworkClassifier", "Mixture", "evaluate"]
 # The library builds these for its users, who read their attributes and never call them.
 RESULTS = ["Baskets", "BayesianNetwork", "Evaluation", "Mixture", "RuleSet", "Statistics", "Study"]
+RESULTS += ["ClassStatistics"]
 METHODS = {
     "BayesianNetwork": "beliefs cpt d_separated do estimate from_cpts impute log_likelihood "
     "most_probable posteriors probability query sample with_arc with_cpt with_variable "
@@ -63,11 +62,7 @@ def faults(thing, is_result=False):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_public_name_is_documented(name):
-    found = faults(attrgetter(name)(bnkit), name in RESULTS)
-    if name in UNFINISHED:
-        assert found, "It is whole now; take it off UNFINISHED."
-    else:
-        assert found == []
+    assert faults(attrgetter(name)(bnkit), name in RESULTS) == []
 
 
 def test_each_kind_of_omission_is_found():

@@ -42,6 +42,8 @@ def evaluate(
         Ours, your own or scikit-learn's. A bare estimator of scikit-learn, imbalanced-learn,
         XGBoost, LightGBM or CatBoost gets one-hot states and standardised numbers. Any other
         gets the columns as they are.
+    X : a table, or a file's path
+        The features.
     y, groups, time, sample_weight, counts : a column of `X`, or a value for each row
         A named column is no feature. Rows of a group stay on one side. A weighted row is one
         observation, and stays whole. The observations that `counts` stand for are dealt out singly.
@@ -49,6 +51,19 @@ def evaluate(
         Stratified folds or, if `holdout` is given, one test part of that share.
     time, test_from
         Train on the earlier rows and test on the later: from `test_from`, or the last `holdout`.
+    seed : int
+        For the folds.
+
+    Returns
+    -------
+    Evaluation
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> table = bnkit.demo_table(500)  # simulated
+    >>> list(bnkit.evaluate({"TAN": bnkit.TAN()}, table, "collision_severity").scores.index)
+    ['Class prior', 'TAN']
     """
     if holdout is not None and not 0 < holdout < 1:
         raise BnkitError(f"holdout must lie between 0 and 1, not {holdout}.")

@@ -36,9 +36,26 @@ class AutoClassifier(Preset):
 
     `network_` is a TAN forest with readable bins, for queries and pictures. Predictions also draw
     on naive Bayes, further trees, graphs with more parents, all of those on finer bins, and tables
-    of the class given attributes that act together. With `missing="auto"`, a column's gaps are a
-    state if they go with the class. `choices_` says what was chosen. The other parameters are
-    BayesianNetworkClassifier's.
+    of the class given attributes that act together.
+
+    Parameters
+    ----------
+    missing : "auto", "em" or "state", or {column: either of those two}
+        With "auto", a column's gaps are a state if they go with the class.
+    **parameters
+        The others are those of `BayesianNetworkClassifier`.
+
+    Attributes
+    ----------
+    choices_ : dict
+        In words, the networks, the bins, the treatment of gaps, and how rows were held out.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> model = bnkit.AutoClassifier().fit(bnkit.demo_table(500), "collision_severity")  # simulated
+    >>> list(model.choices_)
+    ['networks', 'bins', 'gaps', 'held out']
     """
 
     weights: str | None = field(default="learned", init=False)

@@ -12,7 +12,19 @@ from bnkit.network.network import BayesianNetwork
 class Mixture(Distribution):
     """The mean of its members' joint probabilities, which is not the mean of their posteriors.
 
-    The members count equally, or by their `shares`.
+    Attributes
+    ----------
+    members : tuple of BayesianNetwork
+        The networks, all on the same variables.
+    shares : tuple of float
+        How much each member counts. They sum to one.
+
+    Examples
+    --------
+    >>> import bnkit
+    >>> mixture = bnkit.AODE().fit(bnkit.demo_table(500), "collision_severity").network_
+    >>> len(mixture.members), round(sum(mixture.shares), 9)
+    (11, 1.0)
     """
 
     members: tuple[BayesianNetwork, ...]

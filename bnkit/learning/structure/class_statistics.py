@@ -16,7 +16,12 @@ from bnkit.network.network import BayesianNetwork
 class ClassStatistics(Statistics):
     """What a classifier gives its topology: `Statistics`, held-out losses, and each class's rows.
 
-    The class is the first of its `variables`, and the `hidden` ones are no `attributes`.
+    Attributes
+    ----------
+    attributes : list of str
+        The variables but for the class, which is the first of `variables`, and the hidden ones.
+    hidden : list of str
+        The variables that no column holds.
 
     Examples
     --------
