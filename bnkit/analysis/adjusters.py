@@ -18,29 +18,28 @@ def adjusters(rows: Coded, causes: Ints, candidates: Iterable[str]) -> tuple[lis
     columns = {name: rows.codes[name] + 1 for name in candidates}
 
     def gain(column: Ints, other: Ints) -> float:  # by AIC
-        counts = _crosstab(column, other, rows.weights)
+        counts = _crosstab(rows, column, other)
         return max(_information(counts) - float(np.prod(np.subtract(counts.shape, 1))), 0)
 
     def are_copies(first: Ints, second: Ints) -> bool:
         return all(
-            explained(*pair, rows.weights) > _NEAR_COPY
-            for pair in ((first, second), (second, first))
+            explained(rows, *pair) > _NEAR_COPY for pair in ((first, second), (second, first))
         )
 
     ranks = {n: gain(own, rows.classes) * (1 + gain(own, causes)) for n, own in columns.items()}
     chosen: list[str] = []
     restating: list[str] = []
     for name in sorted(filter(ranks.__getitem__, ranks), key=lambda name: -ranks[name]):
-        if _subdivides(_crosstab(columns[name], causes, rows.weights)):
+        if _subdivides(_crosstab(rows, columns[name], causes)):
             restating.append(name)
         elif not any(are_copies(columns[name], columns[earlier]) for earlier in chosen):
             chosen.append(name)
     return chosen, restating
 
 
-def explained(column: Ints, other: Ints, weights: Floats) -> float:
+def explained(rows: Coded, column: Ints, other: Ints) -> float:
     """The share of the other's entropy that a column explains: Theil's U."""
-    counts = _crosstab(column, other, weights)
+    counts = _crosstab(rows, column, other)
     return _information(counts) / max(_information(np.diag(counts.sum(axis=0))), 1e-300)
 
 
@@ -53,10 +52,9 @@ def _subdivides(counts: Floats) -> bool:
     return bool((is_telling & (2 * alone > totals)).any() or alone.sum() > _PURE * totals.sum())
 
 
-def _crosstab(first: Ints, second: Ints, weights: Floats) -> Floats:
+def _crosstab(rows: Coded, first: Ints, second: Ints) -> Floats:
     """Of the codes that occur."""
-    shape = first.max() + 1, second.max() + 1
-    counts = np.bincount(first * shape[1] + second, weights, shape[0] * shape[1]).reshape(shape)
+    counts = rows.crosstab(first, second)
     return np.asarray(counts[counts.any(axis=1)][:, counts.any(axis=0)], float)
 
 

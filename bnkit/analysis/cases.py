@@ -117,6 +117,12 @@ class Coded:
             rows=self.rows[rows],
         )
 
+    def crosstab(self, first: Ints, second: Ints) -> Floats:
+        """The weight of each pair of codes from 0."""
+        shape = first.max() + 1, second.max() + 1
+        cells = np.bincount(first * shape[1] + second, self.weights, shape[0] * shape[1])
+        return np.asarray(cells.reshape(shape), float)
+
     def total(self, values: Any) -> float:
         """Weighted. A dot product would start BLAS's threads, which cost more than the sum."""
         return float((self.weights * values).sum())

@@ -8,6 +8,7 @@ import pandas as pd
 
 from bnkit.analysis.adjusters import adjusters, explained
 from bnkit.analysis.cases import Cases, Coded
+from bnkit.analysis.findings import raised_factors
 from bnkit.analysis.standardising import Standardiser
 from bnkit.audit.plan import Plan
 from bnkit.audit.shaping import opened, shaped, studied_frame
@@ -127,11 +128,11 @@ def leading_effects(
 
     `factors` is the table of `single_factors`. The class is the first of `labels` that has any.
     """
-    raised = factors[(factors["lift"] > 1) & (factors["p_adjusted"] <= 0.05)]
+    raised = raised_factors(factors)
     label = next((own for own in labels if (raised["class"] == own).any()), None)
     if label is None:
         return pd.DataFrame()
-    own = raised[raised["class"] == label].sort_values("strength", ascending=False, kind="stable")
+    own = raised[raised["class"] == label]
     records, outcome = [], rows.target.code(label)
     for name, value in own.drop_duplicates("factor")[["factor", "value"]].head(LEADING).to_numpy():
         known = rows.take(rows.codes[name] >= 0)
@@ -164,7 +165,7 @@ def _report_doubts(rows: Coded, held: list[str]) -> None:
             f"Over a tenth of the rows lack {listing(gappy)}, and in those it is not held equal."
         )
     for name in held:
-        if explained(rows.codes[name] + 1, rows.classes, rows.weights) > _GIVES_AWAY:
+        if explained(rows, rows.codes[name] + 1, rows.classes) > _GIVES_AWAY:
             notify(f"{name!r} nearly gives the outcome away, so holding it equal hides any effect.")
 
 

@@ -43,6 +43,13 @@ def findings_among(
     return rules, left_out
 
 
+def raised_factors(factors: pd.DataFrame) -> pd.DataFrame:
+    """Of the table of `single_factors`, the values that surely raise a class, strongest first."""
+    is_raised = (factors["lift"] > 1) & (factors["p_adjusted"] <= _ALPHA)
+    raised = factors[is_raised & ~factors["value"].isin(NO_FINDINGS)]
+    return raised.sort_values("strength", ascending=False, kind="stable")
+
+
 def in_rank_order(rules: RuleSet) -> RuleSet:
     """The rarest class first, and each one's strongest rule first."""
     return rules.top(len(rules))

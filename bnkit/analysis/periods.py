@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from bnkit.analysis.cases import Cases, Coded
-from bnkit.analysis.findings import NO_FINDINGS, findings_among, in_rank_order
+from bnkit.analysis.findings import NO_FINDINGS, findings_among, in_rank_order, raised_factors
 from bnkit.analysis.risk_factors import factors_of
 from bnkit.analysis.timing import Periods
 from bnkit.audit.plan import Plan
@@ -208,13 +208,7 @@ def _findings(
     factors: pd.DataFrame, rules: RuleSet, rows: Coded, time: str
 ) -> list[tuple[Conditions, Any]]:
     """Each class's leading factors, and its leading rules of several conditions."""
-    raised = factors[(factors["p_adjusted"] <= _ALPHA) & (factors["lift"] > 1)]
-    raised = raised[~raised["value"].isin(NO_FINDINGS)]
-    leading = (
-        raised.sort_values("strength", ascending=False, kind="stable")
-        .groupby("class", sort=False)
-        .head(_LEADING)
-    )
+    leading = raised_factors(factors).groupby("class", sort=False).head(_LEADING)
     found: list[tuple[Conditions, Any]] = [
         (((name, value),), label)
         for name, value, label in leading[["factor", "value", "class"]].to_numpy()

@@ -65,11 +65,12 @@ class Standardiser:
                 return _frame([strata if cause is None else strata * states + cause])
             return _frame(columns if cause is None else [cause, *columns])
 
+        adjusting, with_cause = features(None), features(causes)
         for split, test in zip(splits, tested):
             training = replace(rows, weights=rows.weights - split)
-            cause = _Model(features(None), causes, states, training, has_tables)
-            outcome = _Model(features(causes), rows.classes, classes, training, has_tables)
-            propensities.append(cause(features(None).iloc[test]))
+            cause = _Model(adjusting, causes, states, training, has_tables)
+            outcome = _Model(with_cause, rows.classes, classes, training, has_tables)
+            propensities.append(cause(adjusting.iloc[test]))
             settings = (features(np.full_like(causes, own)).iloc[test] for own in range(states))
             outcomes.append(np.stack([*map(outcome, settings)], axis=1))
 
@@ -77,8 +78,7 @@ class Standardiser:
         shares = np.bincount(causes, rows.weights) / rows.weights.sum()
         occurs = chances >= np.minimum(_LEAST_CHANCE, _LEAST_OF_SHARE * shares)
         for column in [strata] if has_tables else columns:
-            counts = np.zeros((column.max() + 1, states))
-            np.add.at(counts, (column, causes), rows.weights)
+            counts = rows.crosstab(column, causes)
             occurs &= ((counts > 0) | (np.outer(counts.sum(axis=1), shares) < _DUE))[column[order]]
         weights = np.concatenate([split[test] for split, test in zip(splits, tested)])
         dealt = replace(rows.take(order), weights=weights)

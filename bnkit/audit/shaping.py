@@ -159,10 +159,9 @@ class States:
         )
         names: dict[Label, Label | None] = dict(zip(variable.states, variable.states))
         current, book = stats19_codes.current_name(name), variable.reader
-        columns = source.names
         if (
             current in stats19_codes.code_book()
-            and stats19_codes.roles(columns)
+            and stats19_codes.roles(source.names)
             and not book.recode
         ):
             texts = pd.Series(map(str, variable.states), dtype="category")
@@ -212,9 +211,8 @@ class States:
             for state, name in self.names.items()
         }
         for state in names:
-            if str(state) in merges and names[state] != str(
-                state
-            ):  # a model could not tell which it is
+            # A model could not tell which of the two a raw cell means.
+            if str(state) in merges and names[state] != str(state):
                 raise BnkitError(
                     f"In {self.variable.name!r}, {state!r} names both an old state and another "
                     "new one; choose a new name."
