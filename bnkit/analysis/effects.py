@@ -21,7 +21,7 @@ from bnkit.labels import Label, Lookup, listing, one_or_many
 
 MAX_CAUSE_STATES = 50
 LEADING = 6  # factors that a report adjusts
-_MOST_ADJUSTERS = 12  # by default; with more, few rows are alike
+_MOST_ADJUSTERS = 12  # in a report, which names them beside each factor
 _ADJUSTER_BINS = 10  # wide bins would leave some of a number's confounding in
 _ROWS_PER_VALUE = 30  # with so many, each whole number is held equal, since it may be a code
 _MOST_VALUES = 200
@@ -54,7 +54,7 @@ def effect(
     cause, outcome : str
         Columns. The outcome defaults to the study's target.
     adjust : columns, optional
-        Those to hold equal. By default, up to 12 that go with the outcome.
+        Those to hold equal. By default, all that go with the outcome.
     graph : DAG, network or list of arcs, optional
         Hold equal a set of columns that blocks its back-door paths.
     groups : a column, or a value for each row
@@ -110,9 +110,6 @@ def effect(
         held, restating = adjusters(rows, rows.codes[cause], held)
         if restating:
             notify(f"Not held equal, as restating or subdividing {cause!r}: {listing(restating)}.")
-        if weakest := held[_MOST_ADJUSTERS:]:
-            notify(f"Not held equal, as {_MOST_ADJUSTERS} others matter more: {listing(weakest)}.")
-        held = held[:_MOST_ADJUSTERS]
     _report_doubts(rows, held)
     return _risks(rows, cause, held, reference, plan.seed)
 

@@ -125,10 +125,10 @@ def with_no_effect(confounders, chance, risk, rng):
     return confounders.assign(x=np.where(draws[0] < chance, "p", "q"), y=draws[1] < risk)
 
 
-@pytest.mark.parametrize("kind", ["strong", "many", "codes"])
+@pytest.mark.parametrize("kind", ["strong", "many", "more", "codes"])
 def test_by_default_no_confounder_is_left_in(kind):
     rng = np.random.default_rng(0)
-    columns, values = {"strong": (1, 2), "many": (12, 2), "codes": (1, 40)}[kind]
+    columns, values = {"strong": (1, 2), "many": (12, 2), "more": (24, 2), "codes": (1, 40)}[kind]
     table = pd.DataFrame(rng.integers(0, values, (20_000, columns))).add_prefix("z")
     danger = (table % 2).mean(axis=1)
     risks = bnkit.effect(
