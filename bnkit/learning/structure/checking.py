@@ -65,9 +65,7 @@ def graph_score(
     rows = training_rows(table, sample_weight, options)
     scorer, plan = Score.named(score, rows.weight), plan_over(rows.variables, dag)
     (estimate,), _ = EM(rows, Smoothing(0.0)).run([plan])
-    counts = estimate.counts
-    completed = counts @ np.log(np.where(counts > 0, estimate.network.tables, 1))
-    return float(scorer.of(plan.layout, counts).sum() + (estimate.objective - completed))
+    return estimate.score(scorer.of)
 
 
 def check_graph(
