@@ -18,10 +18,13 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 import bnkit
-from benchmarks.tables import ROADS, UCI, Task, task
+from benchmarks.tables import MIXED, ROADS, UCI, Task, task
 
-# No default of bnkit's was chosen by looking at these, but for the two that prediction.md names.
-HELD_OUT = {"car", "iris", "nursery", "tic-tac-toe", "zoo", "ireland", "south-australia"}
+# No default of bnkit's was tuned on these, but as prediction.md says.
+HELD_OUT = {
+    "ireland", "south-australia", "car", "iris", "nursery", "tic-tac-toe", "zoo",
+    "BEPS", "cells", "Chile", "HealthInsurance", "nassCDS", "stackoverflow", "wa_churn", "Wells",
+}  # fmt: skip
 
 
 def peer(estimator: Any, X: pd.DataFrame) -> Any:
@@ -109,7 +112,7 @@ def measure(problem: Task, make: Callable[[pd.DataFrame], Any]) -> dict[str, flo
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tables", nargs="*", default=[*ROADS, *UCI])
+    parser.add_argument("tables", nargs="*", default=[*ROADS, *UCI, *MIXED])
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     arguments = parser.parse_args()
     names, models = arguments.tables, arguments.models
@@ -119,12 +122,13 @@ def main() -> None:
     }
     for measured, values in pd.DataFrame(results).iterrows():
         table = values.unstack().loc[names, models]
-        uci = table[table.index.isin(UCI)]
-        is_held_out = uci.index.isin(HELD_OUT)
+        is_held_out, means = table.index.isin(HELD_OUT), {}
+        means["road mean"] = table[table.index.isin(ROADS)].mean(skipna=False)
+        for kind, own in {"UCI": table.index.isin(UCI), "mixed": table.index.isin(MIXED)}.items():
+            means[f"{kind} mean, tuning tables"] = table[own & ~is_held_out].mean(skipna=False)
+            means[f"{kind} mean, held out"] = table[own & is_held_out].mean(skipna=False)
         table = table.rename(lambda name: f"{name} (held out)" if name in HELD_OUT else name)
-        table.loc["UCI mean"] = uci.mean()
-        table.loc["UCI mean, tuning tables"] = uci[~is_held_out].mean()
-        table.loc["UCI mean, held out"] = uci[is_held_out].mean()
+        table = pd.concat([table, pd.DataFrame(means).T])
         print(f"\n{measured}\n{table.round(4).to_string()}")
 
 

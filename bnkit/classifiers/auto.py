@@ -1,6 +1,8 @@
 """A classifier that makes its own choices, from the training rows alone."""
 
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -9,14 +11,21 @@ from bnkit.classifiers.inputs import Training
 from bnkit.classifiers.presets import Preset
 from bnkit.data.dataset import Chunk, Dataset
 from bnkit.data.encoding import EncodingOptions, Missing
+from bnkit.data.variable import Variable
 from bnkit.graph.dag import DAG
 from bnkit.kernels.layout import TableLayout
+from bnkit.learning.discriminative import (
+    Judged,
+    discriminative_terms,
+    is_discriminative,
+    learned_further,
+)
 from bnkit.learning.fitting import plan_of
 from bnkit.learning.parameters.em import EM
 from bnkit.learning.parameters.heldout import HeldOut, neighbours_are_related, with_runs_as_folds
 from bnkit.learning.parameters.memory import Memory, remembered
 from bnkit.learning.parameters.smoothing import Smoothing
-from bnkit.learning.parameters.stacking import blended, stacked
+from bnkit.learning.parameters.stacking import Fitting, blended, stacked
 from bnkit.learning.structure.constraints import Constraints
 from bnkit.learning.structure.ensemble import varied_structures
 from bnkit.learning.structure.interactions import missed_interactions
@@ -25,7 +34,7 @@ from bnkit.learning.structure.statistics import Statistics
 from bnkit.learning.structure.topologies import tan
 from bnkit.network.predictor import Predictor, Term
 
-FINE_BINS = 16
+FINE_BINS, FINEST_BINS = 16, 64
 _CHANCE = Score(penalty=0.5)  # what a useless parameter gains on average
 _AUXILIARY_TOL = 1e-4
 
@@ -34,9 +43,10 @@ _AUXILIARY_TOL = 1e-4
 class AutoClassifier(Preset):
     """A weighted product of networks, whose weights are learned on held-out rows.
 
-    `network_` is a TAN forest with readable bins, for queries and pictures. Predictions also draw
-    on naive Bayes, further trees, graphs with more parents, all of those on finer bins, and tables
-    of the class given attributes that act together.
+    `network_` is a TAN forest with readable bins, for queries and pictures. Predictions come from
+    naive Bayes, trees and graphs with more parents, on those bins and finer ones; an additive model
+    with a smooth curve for each number; and tables of the class given attributes that act together,
+    the largest of them stored as decision trees.
 
     Parameters
     ----------
@@ -75,38 +85,47 @@ class AutoClassifier(Preset):
             rows = encoded(options) if options.missing else rows
         main = self._fit_topology(tan, training, rows, self._smoothing(is_auxiliary=False))
         terms = {"TAN forest": main.terms[0]} | self._auxiliary(rows, "")
+        finest = rows.variables
         if self.bins == "quantile" and any(variable.cuts for variable in rows.variables):
             fine = encoded(replace(options, bins=FINE_BINS))
             if fine.variables != rows.variables:
                 terms |= self._auxiliary(fine, " on fine bins")
+            finest = encoded(replace(options, bins=FINEST_BINS)).variables
 
         plain = Predictor(tuple(terms.values()))
-        judged, how = _with_folds(training, plain)
+        judged, how = _with_folds(training, [*plain.inputs, *finest])
         held_out = HeldOut(judged)
-        weighted = self._weighted(plain, held_out)
-        if tables := self._class_tables(weighted, judged, main.statistics):
-            terms |= tables
-            extended = replace(weighted, terms=(*weighted.terms, *tables.values()))
-            weighted = self._weighted(extended, held_out)
-        sums = [term.factor_exponents[term.with_class].sum() for term in weighted.terms]
-        useful = tuple(t for t, total in zip(weighted.terms, sums) if total or not t.is_auxiliary)
-        predictor = replace(weighted, terms=useful)
+        fitting: list[Fitting] = [None, *[self._smoothing(is_auxiliary=True)] * (len(terms) - 1)]
+        rough = stacked(plain, fitting, held_out, is_rough=True)
+        further = self._class_tables(rough, judged, main.statistics)
+        further |= discriminative_terms(held_out.rows, finest)
+        weighted = _with_further(rough, fitting, further.values(), held_out)
+        shares = [term.factor_exponents[term.with_class].mean() for term in weighted.terms]
+        # The forest stays for queries, and naive Bayes so that further rows have one to weigh.
+        useful = (term for at, term in enumerate(weighted.terms) if at < 2 or shares[at])
+        predictor = replace(weighted, terms=tuple(useful))
         self._adopt(predictor, training.features, training.is_named, main.history)
-        self.choices_ = _choices(rows, dict(zip(terms, sums)), how)
+        self.choices_ = _choices(rows, dict(zip([*terms, *further], shares)), how)
 
     def _fit_further(self, training: Training) -> None:
         """The graphs stay, while their tables and weights learn from the new rows."""
         before = self.predictor_
-        memories = [Memory.of_saved([term.network]) for term in before.terms]
-        terms, histories = zip(*(self._refitted(training, term) for term in before.terms))
-        plain = Predictor(tuple(terms))
-        judged, _ = _with_folds(training, plain)
-        weighted = self._weighted(plain, HeldOut(judged, remembered(memories, plain)))
+        counted = [term for term in before.terms if not is_discriminative(term)]
+        others = {
+            term: self._grown(training, term.network.schema)
+            for term in before.terms[len(counted) :]
+        }
+        terms, histories = zip(*(self._refitted(training, term) for term in counted))
+        plain, memories = Predictor(terms), [Memory.of_saved([term.network]) for term in counted]
+        judged, _ = _with_folds(training, chain(plain.inputs, *others.values()))
+        held_out = HeldOut(judged, remembered(memories, plain))
+        fitting: list[Fitting] = [self._smoothing(term.is_auxiliary) for term in terms]
+        if len(terms) > 1 and not before.terms[0].factor_exponents.any():
+            fitting[0] = None
+        rough = stacked(plain, fitting, held_out, is_rough=True)
+        further = [learned_further(term, held_out.rows, own) for term, own in others.items()]
+        weighted = _with_further(rough, fitting, further, held_out)
         self._adopt(blended(weighted, before), training.features, training.is_named, histories[0])
-
-    def _weighted(self, plain: Predictor, held_out: HeldOut) -> Predictor:
-        smoothings = [self._smoothing(term.is_auxiliary) for term in plain.terms]
-        return stacked(plain, smoothings, held_out, follows_signal=True)
 
     def _smoothing(self, is_auxiliary: bool) -> Smoothing:
         return Smoothing(self.alpha, "uniform" if is_auxiliary else "backoff")
@@ -120,7 +139,7 @@ class AutoClassifier(Preset):
 
     def _class_tables(
         self, weighted: Predictor, judged: Dataset, statistics: Statistics
-    ) -> dict[str, Term]:
+    ) -> dict[str, Judged]:
         """Tables of the class given a few attributes, where the networks have missed something."""
         ranking = list(map(statistics.position, statistics.mutual_information().index))
         target, names, rows = statistics.variables[0], statistics.variables, statistics.rows
@@ -128,10 +147,11 @@ class AutoClassifier(Preset):
         if not sets:
             return {}
         plans = [plan_of(DAG((name, target) for name in own), statistics) for own in sets]
-        estimates, _ = self._em(rows, is_auxiliary=True).run(plans)
+        em = self._em(rows, is_auxiliary=True)
+        estimates, _ = em.run(plans)
         return {
-            f"table of {' by '.join(own)}": Term(estimate.network, is_auxiliary=True)
-            for own, estimate in zip(sets, estimates)
+            f"table of {' by '.join(own)}": (Term(each.network, is_auxiliary=True), em.smoothing)
+            for own, each in zip(sets, estimates)
         }
 
     def _auxiliary(self, rows: Dataset, suffix: str) -> dict[str, Term]:
@@ -153,9 +173,17 @@ class AutoClassifier(Preset):
         }
 
 
-def _with_folds(training: Training, predictor: Predictor) -> tuple[Dataset, str]:
+def _with_further(
+    rough: Predictor, fitting: Sequence[Fitting], further: Collection[Judged], held_out: HeldOut
+) -> Predictor:
+    """The final weights, for the roughly weighted terms and further ones."""
+    whole = replace(rough, terms=(*rough.terms, *(term for term, _ in further)))
+    return stacked(whole, [*fitting, *(how for _, how in further)], held_out)
+
+
+def _with_folds(training: Training, variables: Iterable[Variable]) -> tuple[Dataset, str]:
     """The rows on which weights are learned, and how they are held out."""
-    rows = training.encode(predictor.inputs)
+    rows = training.encode(list(dict.fromkeys(variables)))
     if training.is_grouped:
         return rows, "by groups"
     if neighbours_are_related(rows):

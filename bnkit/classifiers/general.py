@@ -253,12 +253,15 @@ class BayesianNetworkClassifier(Predicting):
         self, training: Training, memory: Memory, schema: Sequence[Variable]
     ) -> Dataset:
         """The new rows, whose variables have any new states and whose counts include the old."""
+        return memory.joined(read_rows(training.source, self._grown(training, schema)))
+
+    def _grown(self, training: Training, schema: Sequence[Variable]) -> list[Variable]:
         source = training.source
         options = self._options().ignoring(set(training.features) - set(source.names))
         grown = {
             v.name: v for v in extended(settled(source, self._recorded(schema)), source, options)
         }
-        return memory.joined(read_rows(source, [grown.get(v.name, v) for v in schema]))
+        return [grown.get(variable.name, variable) for variable in schema]
 
     def _learn(
         self, training: Training, rows: Dataset, topology: Any, before: Predictor | None = None

@@ -71,13 +71,17 @@ class Chunk:
         weights = None if self.weights is None else self.weights[keep]
         return Chunk(self.codes.compress(keep, axis=1), weights)
 
-    def distinct(self) -> "Chunk":
-        """Each kind of row once, with its total weight. Kinds are told by a 64-bit hash."""
+    def hashes(self) -> Ints:
+        """64 bits for each row."""
         keys = np.zeros(self.length, np.int64)
-        factors = np.random.default_rng(0).integers(2**63, size=len(self.codes))
+        factors = np.random.default_rng(0).integers(2**63, size=len(self.columns))
         for codes, factor in zip(self.codes, factors):
             keys += codes * factor
-        kinds, hashes = pd.factorize(keys)
+        return keys
+
+    def distinct(self) -> "Chunk":
+        """Each kind of row once, with its total weight. Kinds are told by their hashes."""
+        kinds, hashes = pd.factorize(self.hashes())
         examples = np.empty(len(hashes), np.intp)
         examples[kinds] = np.arange(len(kinds))
         weights = np.bincount(kinds, self.amounts).astype(float)

@@ -9,13 +9,14 @@ import numpy as np
 from bnkit.data.variable import Variable
 from bnkit.errors import BnkitError
 from bnkit.graph.model import Appearance, Edge, Graph, Node
-from bnkit.kernels.compiler import Floats
+from bnkit.kernels.compiler import Floats, Ints
 from bnkit.network.cpt import CPT
 from bnkit.network.density import MOMENTS, Density
 from bnkit.network.mixture import Model
 from bnkit.network.network import BayesianNetwork, SufficientStatistics
 from bnkit.network.predictor import Predictor, Term
 from bnkit.network.strength import arc_strengths
+from bnkit.network.trees import ClassTrees
 
 
 def distribution_graph(model: Model) -> Graph:
@@ -60,8 +61,9 @@ def _graph(terms: Sequence[Term], shown: Model, details: dict[str, Any], holds: 
 
 def _member(term: Term) -> dict[str, Any]:
     support = term.network.support
-    member = {"auxiliary": term.is_auxiliary, "rows": support and support.rows}
+    member: dict[str, Any] = {"auxiliary": term.is_auxiliary, "rows": support and support.rows}
     member |= {} if term.share == 1 else {"share": term.share}
+    member |= {} if term.trees is None else {"trees": term.trees.to_json()}
     return member | ({"observed": list(support.observed)} if support and support.observed else {})
 
 
@@ -159,7 +161,27 @@ def _term(
         for position, (table, cpt) in enumerate(zip(tables, cpts))
         if "density" in table
     }
-    return Term(network, exponents, bool(member["auxiliary"]), share, densities)
+    trees = _trees(member["trees"], network.plan.layout.sizes) if "trees" in member else None
+    return Term(network, exponents, bool(member["auxiliary"]), share, densities, trees)
+
+
+def _trees(saved: dict[str, Any], sizes: Ints) -> ClassTrees:
+    """Checked in full, since the kernels trust them."""
+    numbers = _finite(saved["nodes"], len(saved["nodes"]) // 4 * 4, "numbers for nodes")
+    nodes = numbers.clip(-1, 2**31).astype(np.int64).reshape(-1, 4)
+    counts = _finite(saved["counts"], len(nodes) * sizes[0], "counts").reshape(-1, sizes[0])
+    trees, (variables, lows, highs, children) = ClassTrees(nodes, counts), nodes.T
+    (splits,) = children.nonzero()
+    if not (
+        trees.roots > 0
+        and min(nodes.min(), counts.min()) >= 0
+        and np.array_equal(np.sort(children[splits]), np.arange(trees.roots, len(nodes), 2))
+        and (children[splits] > splits).all()
+        and variables.max() < len(sizes)
+        and (np.maximum(lows, highs) < sizes[variables]).all()
+    ):
+        raise BnkitError("The nodes of a member's trees do not fit together.")
+    return trees
 
 
 def _density(saved: dict[str, Any], cpt: CPT) -> Density:

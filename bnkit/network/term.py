@@ -12,6 +12,7 @@ from bnkit.kernels.entries import in_lanes, sum_entries
 from bnkit.kernels.layout import TableLayout
 from bnkit.network.density import Density
 from bnkit.network.network import BayesianNetwork, plan_for
+from bnkit.network.trees import ClassTrees
 
 Numbers = Mapping[str, Floats]  # by variable, for those that have densities
 
@@ -33,6 +34,7 @@ class Term:
     is_auxiliary: bool = False  # it takes part in predictions, but not in queries
     share: float = 1.0  # its weight in a mixture, relative to the others'
     densities: Mapping[int, Density] = field(default_factory=dict)  # by position
+    trees: ClassTrees | None = None  # for the class's CPT, in a network that has no arcs
 
     @property
     def factor_exponents(self) -> Floats:
@@ -56,11 +58,19 @@ class Term:
         If the class has no children, its table is powered after the gaps are summed out, so that a
         gap among its parents is no evidence either.
         """
+        if self.exponents is not None and self._is_silent:
+            return np.zeros((codes.shape[1], self._classes))
+        if self.trees is not None:
+            return self.trees.logs(codes) * float(self.factor_exponents[0])
         if self.exponents is None or 0 in self.network.plan.parents:
             return self._log_joint(codes, numbers)
         plain, exponent = self._unpowered_class
         scores = plain._log_joint(codes, numbers)
         return np.multiply(scores, exponent, out=scores, where=scores > -np.inf)
+
+    @cached_property
+    def _is_silent(self) -> bool:
+        return not self.factor_exponents.any() and bool(self.network.tables.all())
 
     @cached_property
     def _unpowered_class(self) -> "tuple[Term, float]":

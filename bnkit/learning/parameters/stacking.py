@@ -1,7 +1,8 @@
 """Learned exponents: one for each factor, fitted to rows that the factor has not seen."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from bnkit.learning.parameters.densities import Grid
 from bnkit.learning.parameters.heldout import Factor, HeldOut
 from bnkit.learning.parameters.newton import TOL, Derivatives, minimise, serial_algebra
 from bnkit.learning.parameters.smoothing import Smoothing
+from bnkit.learning.shortlist import shortlist
 from bnkit.network.network import BayesianNetwork
 from bnkit.network.predictor import Predictor
 from bnkit.network.strength import arc_strengths
@@ -28,54 +30,72 @@ _SCALES = 0.02, 3.0  # the least keeps the prior invertible; the most is for sep
 _BLOCK_CELLS = 2**16  # features that stay in the second-level cache
 _THINNING, _FEW_ROWS = 8, 1500
 _ROUGH_TOL = 1e-5  # for a fit that only prepares the next
+_SURPRISAL_STEP = 2.0**-10  # nats
 FREE_ATTRIBUTES = 200
+
+
+class Whole(NamedTuple):
+    """For a term that has one exponent in all: how it judges rows, and that exponent's prior."""
+
+    held_out_logs: Callable[[Chunk], Floats]  # (rows, classes)
+    centre: float
+    spread: float
+
+
+Fitting = Smoothing | Whole | None  # None keeps a term out of the predictions
 
 
 def stacked(
     plain: Predictor,
-    smoothings: Sequence[Smoothing],
+    fitting: Sequence[Fitting],
     held_out: HeldOut,
     grids: Mapping[int, Grid] | None = None,
-    follows_signal: bool = False,
+    is_rough: bool = False,
 ) -> Predictor:
-    """The weighted product of the terms' networks that best predicts held-out rows.
+    """The weighted product of the terms that best predicts held-out rows.
 
     A factor that several terms share has one exponent, which the first of them carries. One that
     does not hold the class stays as it is. The rows have the variables of the densities' `grids`
-    after the predictor's inputs. If the prior `follows_signal`, a first fit sets its width.
-    A product that was weighted before, and has gained terms since, stands in for that fit.
+    after the predictor's inputs. If the product was weighted before, however roughly, the fit
+    starts from there, and the prior's width follows the signal found then.
     """
     on_grid = {at: len(plain.inputs) + number for number, at in enumerate(grids or {})}
 
-    def factors(term: Term, columns: Ints, smoothing: Smoothing) -> dict[int, Factor]:
-        found = {}
+    def factors(term: Term, columns: Ints, how: Fitting) -> dict[int, Factor]:
+        found: dict[int, Factor] = {}
+        if not isinstance(how, Smoothing):
+            return found
         for child, family in enumerate(term.network.plan.families):
             members = tuple(columns[list(family)].tolist())
             if 0 in family and grids and child in term.densities:
                 found[child] = Factor((*members[:-1], on_grid[child]), grids[child])
             elif 0 in family and len(family) > 1:
-                found[child] = Factor(members, smoothing)
+                found[child] = Factor(members, how)
         return found
 
-    by_term = list(map(factors, plain.terms, plain.columns, smoothings))
+    by_term = list(map(factors, plain.terms, plain.columns, fitting))
     slots, rows = _slots(plain, by_term), held_out.rows
     if not slots:  # the class has no arcs
         return Predictor(plain.terms[:1])
     features = Features(*held_out.factors(list(slots)), np.array(list(slots.values())))
+    wholes, count = [how for how in fitting if isinstance(how, Whole)], max(slots.values()) + 1
+    if wholes:
+        rows = rows.transformed(partial(_with_surprisals, wholes))
     skew = _skew(rows, plain.terms[0].network)
     offsets = _logs(class_shares(plain.terms[0].network)) + skew
     networks = [  # an auxiliary table of the class is no network to be averaged, but an addition
         [slots[factor] for factor in own.values()]
         for term, own in zip(plain.terms, by_term)
-        if not (term.is_auxiliary and list(own) == [0])
+        if own and not (term.is_auxiliary and set(own) <= {0})
     ]
-    prior = partial(_prior, networks, max(slots.values()) + 1, offsets, rows.weight)
+    prior = partial(_prior, networks, count, wholes, offsets, rows.weight)
     centre, precision = prior()
     floor = np.repeat([0, -np.inf], [len(centre) - len(offsets), len(offsets)])
 
-    @lru_cache(1)  # the second fit starts where the first was judged
+    @lru_cache(1)  # the fit starts where the signal was judged
     def derivatives(theta: bytes, every: int) -> Derivatives:
-        return rows.sum(partial(_derivatives, features, np.frombuffer(theta).copy(), every))
+        point = np.frombuffer(theta).copy()
+        return rows.sum(partial(_derivatives, features, len(wholes), point, every))
 
     def optimum(start: Floats, every: int, precision: Floats, tol: float) -> Floats:
         def loss(theta: Floats) -> Derivatives:
@@ -89,19 +109,16 @@ def stacked(
             if term.exponents is not None:
                 theta[[slots[f] for f in own.values()]] = term.factor_exponents[list(own)]
         theta[-len(offsets) :] = plain.offsets + skew
-    else:
-        if rows.length > _THINNING * _FEW_ROWS:  # a share of the rows gets near, and cheaply
-            theta = optimum(theta, _THINNING, precision, _ROUGH_TOL)
-        if follows_signal:
-            theta = optimum(theta, 1, precision, _ROUGH_TOL)
-    if follows_signal:
         with serial_algebra():
             _, precision = prior(_signal_scale(rows, derivatives(theta.tobytes(), 1)[0]))
-    theta = optimum(theta, 1, precision, TOL)
+    if rows.length > _THINNING * _FEW_ROWS:  # a share of the rows gets near, and cheaply
+        theta = optimum(theta, _THINNING, precision, _ROUGH_TOL)
+    theta = optimum(theta, 1, precision, _ROUGH_TOL if is_rough else TOL)
     unclaimed = {factor: theta[slot] for factor, slot in slots.items()}
-    terms = []
-    for term, own in zip(plain.terms, by_term):
+    terms, of_wholes = [], iter(theta[count:])
+    for term, own, how in zip(plain.terms, by_term, fitting):
         exponents = np.append(0.0, np.ones(len(term.network.schema) - 1))
+        exponents[term.with_class] = next(of_wholes) if isinstance(how, Whole) else 0
         exponents[list(own)] = [unclaimed.pop(factor, 0.0) for factor in own.values()]
         terms.append(term.powered(exponents))
     return Predictor(tuple(terms), theta[-len(offsets) :] - skew)
@@ -139,40 +156,41 @@ def _logs(shares: Floats) -> Floats:
 
 def _slots(plain: Predictor, by_term: list[dict[int, Factor]]) -> dict[Factor, int]:
     """Which exponent each factor has. In a wide table, a term's weaker attributes share one."""
-    target, *attributes = plain.network.variables
-    is_free = np.ones(len(attributes), bool)
+    network = plain.terms[0].network
+    target, *attributes = network.variables
+    free = set(attributes)
     if len(attributes) > FREE_ATTRIBUTES:
-        bits = arc_strengths(plain.terms[0].network)
-        is_free = (
-            np.argsort([-bits.get((target, name), 0) for name in attributes]).argsort()
-            < FREE_ATTRIBUTES
-        )
+        bits, rows = arc_strengths(network), _class_counts(network).sum()
+        nats = {name: bits.get((target, name), 0) * np.log(2) * rows for name in attributes}
+        free = set(shortlist(network.schema, nats, FREE_ATTRIBUTES))
     numbers: dict[Factor | int, int] = {}
     slots: dict[Factor, int] = {}
     for term, own in enumerate(by_term):
         for child, factor in own.items():
             if factor not in slots:
-                free = child == 0 or is_free[child - 1]
-                slots[factor] = numbers.setdefault(factor if free else term, len(numbers))
+                is_free = child == 0 or attributes[child - 1] in free
+                slots[factor] = numbers.setdefault(factor if is_free else term, len(numbers))
     return slots
 
 
 def _prior(
-    by_term: list[list[int]], count: int, offsets: Floats, rows: float, scale: float = 1.0
-) -> tuple[Floats, Floats]:
-    """The centre and precision for the exponents and then the class offsets. The centre is the
-    geometric mean of the networks."""
-    membership = np.zeros((count + len(offsets), len(by_term)))
+    by_term: list[list[int]], count: int, wholes: Sequence[Whole], offsets: Floats, rows: float,
+    scale: float = 1.0,
+) -> tuple[Floats, Floats]:  # fmt: skip
+    """The centre and precision for the factors' exponents, the wholes' and the class offsets. The
+    centre is a geometric mean, in which the networks share what the wholes leave."""
+    left = 1 - sum(whole.centre for whole in wholes)
+    membership = np.zeros((count + len(wholes) + len(offsets), len(by_term)))
     for term, slots in enumerate(by_term):
-        membership[slots, term] = 1
-    centre = np.append(membership[:count].mean(axis=1), offsets)
-    spread = scale * _SPREAD_AT_500_ROWS * np.sqrt((rows or 1) / 500 / len(by_term))
+        membership[slots, term] = left
+    spread = scale * _SPREAD_AT_500_ROWS * np.sqrt(left * (rows or 1) / 500 / len(by_term))
     spread = min(spread, _MOST_SPREAD * max(scale, 1))
-    spreads = np.repeat([spread, _OFFSET_SPREAD], [count, len(offsets)])
-    spreads[:count][~membership[:count].any(axis=1)] = _TABLE_SPREAD
-    covariance = np.diag(spreads**2)
+    own = np.where(membership[:count].any(axis=1), spread, _TABLE_SPREAD)
+    spreads = np.r_[own, [whole.spread for whole in wholes], [_OFFSET_SPREAD] * len(offsets)]
+    centre = np.r_[membership[:count].mean(axis=1), [whole.centre for whole in wholes], offsets]
+    covariance = np.diag(spreads**2) + _NETWORK_SPREAD**2 * membership @ membership.T
     with serial_algebra():
-        return centre, np.linalg.inv(covariance + _NETWORK_SPREAD**2 * membership @ membership.T)
+        return centre, np.linalg.inv(covariance)
 
 
 def blended(new: Predictor, old: Predictor) -> Predictor:
@@ -204,18 +222,30 @@ def _contrast(class_counts: Floats) -> float:
     return float(max(rows - (class_counts**2).sum() / rows, 1e-9))
 
 
-def _derivatives(features: Features, theta: Floats, every: int, chunk: Chunk) -> Derivatives:
+def _with_surprisals(wholes: Sequence[Whole], chunk: Chunk) -> Chunk:
+    """Append what each whole term says of each class, as codes, so that no pass need ask again."""
+    logs = np.array([whole.held_out_logs(chunk).T for whole in wholes])
+    steps = np.minimum((logs.max(axis=1, keepdims=True) - logs) / _SURPRISAL_STEP, 2**15 - 1)
+    return Chunk(np.vstack([chunk.codes, *steps.round().astype(np.int16)]), chunk.weights)
+
+
+def _derivatives(
+    features: Features, wholes: int, theta: Floats, every: int, chunk: Chunk
+) -> Derivatives:
     """The log loss, its gradient and its Hessian, as estimated from one row in `every`."""
     codes, weights = np.ascontiguousarray(chunk.codes[:, ::every]), chunk.amounts[::every] * every
     size, classes = len(theta), features.own.shape[1]
     block = max(32, _BLOCK_CELLS // (size * classes))
     offsets, scratch = np.eye(classes, size, size - classes), (np.empty(classes), np.empty(size))
     values, roots = np.empty((block, classes, size)), np.empty((block * classes, size), np.float32)
+    steps = codes[len(codes) - wholes * classes :].reshape(wholes, classes, len(weights))
     loss, gradient, hessian = 0.0, np.zeros(size), np.zeros((size, size))
     for first in range(0, len(weights), block):
         amounts = weights[first : first + block]
         values[: len(amounts)] = offsets
         gather(codes, first, features, np.empty(len(amounts), np.int32), values)
+        own = steps[..., first : first + block].T
+        values[: len(amounts), :, size - classes - wholes : size - classes] = -_SURPRISAL_STEP * own
         loss += differentiate(values, codes[0, first:], amounts, theta, *scratch, gradient, roots)
         filled = roots[: len(amounts) * classes]
         hessian += filled.T @ filled

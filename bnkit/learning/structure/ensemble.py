@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from bnkit.learning.shortlist import shortlist
 from bnkit.learning.structure.chow_liu import best_forest
 from bnkit.learning.structure.statistics import Statistics
 from bnkit.learning.structure.topologies import Parents
@@ -13,8 +14,12 @@ _ALL_CELLS = 2_000_000  # roughly, in all the tables with such arcs
 
 
 def varied_structures(statistics: Statistics) -> dict[str, Parents]:
-    """Naive Bayes, trees that share no arc, and graphs of more parents with small cliques."""
-    gains, states, room = _affordable(statistics)
+    """Naive Bayes, trees that share no arc, and graphs of more parents with small cliques.
+
+    Their arcs are chosen without the class, which would else flatter them when rows are held out.
+    """
+    blind = Statistics(statistics.rows, None, statistics.score, statistics.constraints)
+    gains, states, room = _affordable(statistics, blind)
     ranking = gains.index.tolist()
     structures: dict[str, Parents] = {"naive Bayes": {}}
     for depth in DEPTHS:
@@ -27,17 +32,21 @@ def varied_structures(statistics: Statistics) -> dict[str, Parents]:
 
 
 def small_clique_graph(statistics: Statistics, parents: int) -> Parents:
-    return _k_tree(parents, *_affordable(statistics))
+    return _k_tree(parents, *_affordable(statistics, statistics))
 
 
-def _affordable(statistics: Statistics) -> "tuple[pd.DataFrame, pd.Series[int], float]":
-    """Positive gains for the arcs whose tables fit, most informative attribute first; the number
-    of states of each; and the cells that a table may have for each class."""
-    ranking = statistics.mutual_information().index[:_LINKED].tolist()
+def _affordable(
+    statistics: Statistics, judge: Statistics
+) -> "tuple[pd.DataFrame, pd.Series[int], float]":
+    """The judge's gains, made positive, for the arcs whose tables fit, most informative attribute
+    first; the number of states of each; and the cells that a table may have for each class."""
+    nats = dict(statistics.mutual_information() * statistics.size)
+    ranking = shortlist(statistics.rows.variables, nats, _LINKED)
     states = pd.Series({name: len(statistics.states(name)) for name in ranking})
     classes, budget = statistics.rows.sizes[0], _ALL_CELLS / (len(ranking) * (TREES + len(DEPTHS)))
     room = max(400, min(statistics.size / 4, budget) / classes)
-    gains = statistics.among(ranking).arc_gains(room * classes).loc[ranking, ranking]
+    cells = room if judge.target is None else room * classes
+    gains = judge.among(ranking).arc_gains(cells).loc[ranking, ranking]
     return gains + 1 - gains.to_numpy()[np.isfinite(gains)].min(initial=0), states, room
 
 
