@@ -138,13 +138,13 @@ def _descend(
     while count:
         still = 0
         for turn in range(count):
-            row = np.uint32(moving[turn])
-            node = np.uint32(stops[row])
+            at = np.uint32(moving[turn])
+            node = np.uint32(stops[at])
             child = nodes[node, CHILD]
-            state = codes[np.uint64(nodes[node, VARIABLE]), np.uint64(first + row)]
+            state = codes[np.uint64(nodes[node, VARIABLE]), np.uint64(first + at)]
             fails, moves = (state < nodes[node, LOW]) | (state > nodes[node, HIGH]), child > 0
             moves &= state >= 0
-            stops[row], moving[np.uint32(still)] = node + moves * (child + fails - node), row
+            stops[at], moving[np.uint32(still)] = node + moves * (child + fails - node), at
             still += moves
         count = still
 
@@ -177,8 +177,8 @@ def consult(
     for first in range(0, len(sums), places.shape[1]):
         for tree in range(len(takes)):
             _descend(codes, takes, nodes, tree, first, places)
-            for row, stop in enumerate(places[0, : len(sums) - first]):
-                node, chance, count = np.int64(stop), 1.0, 0
+            for row in range(min(places.shape[1], len(sums) - first)):
+                node, chance, count = places[0, row], 1.0, 0
                 while node >= 0:
                     variable, low, high, child = nodes[node]
                     if child == 0:
