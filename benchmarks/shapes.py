@@ -64,7 +64,7 @@ def command(*arguments: object, is_first: bool = False) -> Measure:
 def many_classes(classes: int) -> Measure:
     with tempfile.TemporaryDirectory() as folder:
         random_tan(5, classes=classes).sample(8000, 0).to_csv(f"{folder}/t.csv", index=False)
-        return command("fit", f"{folder}/t.csv", "--target", "y", "-o", "model.json")
+        return command("fit", f"{folder}/t.csv", "--target", "y", "--out", "model.json")
 
 
 def beliefs(name: str, is_peer: bool = False) -> Measure:

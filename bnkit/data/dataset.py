@@ -178,12 +178,13 @@ class Dataset:
         chunks = self.chunks.map(lambda chunk: chunk.transformed(function))
         return Dataset(self.variables, chunks.kept())
 
-    def sum_over_gaps(self, function: Callable[[Chunk], Result], cells: int) -> Result:
-        """Like `sum`, for a function with that many cells to which complete rows add nothing."""
-        return self._gappy.sum(function, _SMALL_CHUNK if cells < _SMALL_RESULT else CHUNK_ROWS)
+    def sum_slowly(self, function: Callable[[Chunk], Result], cells: int) -> Result:
+        """Like `sum`, for a function that is slow by the row, with a result of so many cells."""
+        return self.sum(function, _SMALL_CHUNK if cells < _SMALL_RESULT else CHUNK_ROWS)
 
     @cached_property
-    def _gappy(self) -> "Dataset":
+    def gappy(self) -> "Dataset":
+        """The rows for sums to which a complete row adds nothing."""
         return Dataset(self.variables, self.chunks.map(Chunk.for_inference).kept())
 
     def to_frame(self) -> pd.DataFrame:

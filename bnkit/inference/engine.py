@@ -164,7 +164,7 @@ class NetworkEngine:
     def _relevant(self, codes: Codes, wanted: Ints) -> tuple["NetworkEngine", Codes, Ints]:
         """The same question put to just the ancestors of what is observed or wanted."""
         kept = self._ancestral(codes, wanted)
-        return self._part(kept, codes), codes[kept], np.searchsorted(kept, wanted)
+        return self._part(kept, codes, search=True), codes[kept], np.searchsorted(kept, wanted)
 
     def _ancestral(self, codes: Codes, wanted: Ints) -> Ints:
         needed = codes.max(axis=1) >= 0
@@ -173,12 +173,14 @@ class NetworkEngine:
             needed[list(self.plan.families[child])] |= needed[child]
         return np.flatnonzero(needed)
 
-    def _part(self, kept: Ints, codes: Codes, delay: Delay = NO_DELAY) -> "NetworkEngine":
+    def _part(
+        self, kept: Ints, codes: Codes, delay: Delay = NO_DELAY, search: bool = False
+    ) -> "NetworkEngine":
         """The network of an ancestral set, planned for these rows."""
         place = dict(zip(kept.tolist(), range(len(kept))))
         families = [tuple(place[member] for member in self.plan.families[child]) for child in place]
         observed = set(np.flatnonzero((codes[kept] >= 0).all(axis=1)).tolist())
-        plan = EliminationPlan(families, self.plan.layout.sizes[kept], observed, delay)
+        plan = EliminationPlan(families, self.plan.layout.sizes[kept], observed, delay, search)
         return NetworkEngine(plan, self.tables[self._cells_of(kept)])
 
     def _cells_of(self, variables: Ints) -> Flags:

@@ -10,14 +10,24 @@ from typing import Any
 import numpy as np
 
 from bnkit.errors import LimitError
+from bnkit.inference.circuit import CompiledPlan, compiled
 from bnkit.inference.ordering import NO_DELAY, Delay, elimination_order
 from bnkit.kernels import entries, propagation
 from bnkit.kernels.compiler import Codes, Floats, Ints
-from bnkit.kernels.elimination import SUMMED, Structure, Workspace
+from bnkit.kernels.counting import count, log_sum
+from bnkit.kernels.elimination import SAFE, SUMMED, Structure, Workspace
 from bnkit.kernels.layout import Family, TableLayout
+from bnkit.kernels.pairs import Pairs
+from bnkit.kernels.vectors import BLOCK
 
-MAX_PLAN_CELLS = 2**26  # that one row may need, at 12 bytes each
+MAX_PLAN_CELLS = 3 * 2**27  # that one row may need, at 8 bytes each
+_KEPT_CELLS = 2**24  # a larger workspace serves one thread at a time, and is then given back
+_LARGE_WORK = threading.Lock()
 _FIRST_CAPACITY, _GROWTH = 2**14, 8
+_STEPS_A_GAP = 700  # of a circuit, that take as long as one gap does row by row
+_GAPS_A_BUCKET = 50  # that take as long as compiling one bucket of a circuit
+_MOST_STEPS = 2**15  # beyond which a circuit outgrows the cache
+_PAIR_CELLS = 2**22  # for the joint posteriors of all the pairs of one row's gaps
 _NOTHING = np.empty(0)
 _NO_VARIABLES = np.empty(0, np.int64)
 
@@ -35,13 +45,15 @@ class EliminationPlan:
         sizes: Ints,
         observed: Set[int] = frozenset(),
         delay: Delay = NO_DELAY,
+        search: bool = False,
     ) -> None:
         """Family v belongs to variable v. The order is tuned for rows that have `observed`, and
-        puts off the variables of `delay`."""
+        puts off the variables of `delay`. `search` takes more care over it."""
         self.families = tuple(families)
-        self._observed, self._delay = observed, delay
+        self._observed, self._delay, self._search = observed, delay, search
         self.layout = TableLayout.of(families, sizes)
         self._local = threading.local()
+        self._circuits: dict[int, CompiledPlan | None] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return EliminationPlan, (self.families, self.layout.sizes)
@@ -95,20 +107,41 @@ class EliminationPlan:
         self._run(attempt)
         return log_sums, counts
 
+    def expect_in_all(self, tables: Floats, codes: Codes, weights: Floats) -> tuple[float, Floats]:
+        """Like `expect`, with the rows' log probabilities added up, by the quicker of two ways."""
+        circuit, counts, nats = self._circuit_for(codes), np.zeros(self.layout.cells), 0.0
+        if circuit is not None:
+            chances = circuit.expect(_writable(tables), codes, weights, counts)
+            is_done = chances > SAFE
+            done = weights * is_done
+            complete = count(codes, None if (done == 1).all() else done, self.layout)
+            nats = float((np.log(np.maximum(chances, SAFE)) * done).sum()) - log_sum(
+                complete, tables
+            )
+            counts = np.maximum(counts - complete, 0)
+            if is_done.all():
+                return nats, counts
+            codes, weights = codes.compress(~is_done, axis=1), weights[~is_done]
+        logs, expected = self.expect(tables, codes, weights)
+        return nats + (logs * weights).sum(), counts + expected
+
     def expect_families(
         self, tables: Floats, codes: Codes, weights: Floats, layout: TableLayout
     ) -> Floats:
         """The expected counts of any families, in the network or not."""
         counts = np.empty(layout.cells)
         arguments = (_writable(tables), codes, weights, layout, *layout.by_variable(), counts)
-        largest = np.diff(layout.offsets).max(initial=0)
+        largest, size = np.diff(layout.offsets).max(initial=0), len(self.families)
+        room = _PAIR_CELLS if len(layout.offsets) > 2 * size else 0  # a few are probed sooner
+        place, below, sent_at = np.empty((3, size), np.int64)
+        pairs = Pairs(place, below, sent_at, np.empty(room), np.empty(room))
 
         def attempt(work: Workspace) -> bool:
             if len(work.values) < largest:
                 return False
             counts.fill(0)
             spare = Workspace.for_structure(self._structure, len(work.values))
-            return propagation.expect_families(self._structure, work, spare, *arguments)
+            return propagation.expect_families(self._structure, work, spare, pairs, *arguments)
 
         self._run(attempt)
         return counts
@@ -130,8 +163,9 @@ class EliminationPlan:
 
         That is its bucket's product, normalised. Together they make a network of the posterior.
         """
-        self.maximum(tables, np.where(codes < 0, SUMMED, codes).astype(np.int16))
-        work, found = self._local.work, {}
+        summed = np.where(codes < 0, SUMMED, codes).astype(np.int16)
+        arguments = (_writable(tables), summed, np.empty(1))
+        work, found = self._run(lambda w: propagation.maximise(self._structure, w, *arguments)), {}
         for gap in np.flatnonzero(codes < 0).tolist():
             message = len(self.families) + gap
             parents = work.scope[message, : work.width[message]][::-1].tolist()
@@ -154,12 +188,25 @@ class EliminationPlan:
             entries.draw_states(self.layout, cumulative, variable, rng.random(rows), cells, codes)
         return codes
 
+    def _circuit_for(self, codes: Codes) -> CompiledPlan | None:
+        """A circuit, if it would beat planning each of these rows."""
+        gaps, sizes = np.count_nonzero(codes < 0, axis=1), self.layout.sizes
+        if gaps.sum() < _GAPS_A_BUCKET * len(gaps) or np.log(sizes).sum() > -1.5 * np.log(SAFE):
+            return None  # compiling would not pay, or the rows' probabilities would underflow
+        uses = np.bincount(self.layout.members) * ((gaps == 0) & (sizes * BLOCK < codes.shape[1]))
+        given = int(uses.argmax()) if uses.any() else -1
+        if given not in self._circuits:
+            self._circuits[given] = compiled(self.layout, self.order, given, _MOST_STEPS)
+        found = self._circuits[given]
+        pays = found and len(found.circuit.steps) * codes.shape[1] < _STEPS_A_GAP * gaps.sum()
+        return found if pays else None
+
     @cached_property
     def _ordering(self) -> tuple[list[int], int]:
         open_parts = [
             tuple(v for v in family if v not in self._observed) for family in self.families
         ]
-        return elimination_order(open_parts, self.layout.sizes.tolist(), self._delay)
+        return elimination_order(open_parts, self.layout.sizes.tolist(), self._delay, self._search)
 
     @cached_property
     def _structure(self) -> Structure:
@@ -170,19 +217,26 @@ class EliminationPlan:
             self.layout, *touching, order, order.argsort(), self.topological, first_state
         )
 
-    def _run(self, attempt: Callable[[Workspace], bool]) -> None:
+    def _run(self, attempt: Callable[[Workspace], bool]) -> Workspace:
         """Call a kernel with this thread's workspace, which grows only as far as the rows need."""
         work = getattr(self._local, "work", None)
         work = work or Workspace.for_structure(self._structure, _FIRST_CAPACITY)
         while not attempt(work):
-            if len(work.values) >= MAX_PLAN_CELLS:
-                raise LimitError(
-                    f"Exact inference on this network needs up to {Decimal(self.cells):.1e} "
-                    f"cells, and the limit is {Decimal(MAX_PLAN_CELLS):.1e}; "
-                    "`estimate` answers by sampling, with a stated error."
-                )
+            if _GROWTH * len(work.values) > _KEPT_CELLS:
+                return self._run_large(attempt)
             work = Workspace.for_structure(self._structure, _GROWTH * len(work.values))
         self._local.work = work
+        return work
+
+    def _run_large(self, attempt: Callable[[Workspace], bool]) -> Workspace:
+        with _LARGE_WORK:  # memory that no row touches costs nothing
+            if attempt(work := Workspace.for_structure(self._structure, MAX_PLAN_CELLS)):
+                return work
+        raise LimitError(
+            f"Exact inference on this network needs up to {Decimal(self.cells):.1e} cells, and the "
+            f"limit is {Decimal(MAX_PLAN_CELLS):.1e}; `estimate` answers by sampling, with a stated "
+            "error."
+        )
 
 
 def _writable(tables: Floats) -> Floats:

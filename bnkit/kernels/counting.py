@@ -27,6 +27,11 @@ def count(codes: Codes, weights: Floats | None, layout: TableLayout) -> Floats:
     return counts
 
 
+def log_sum(counts: Floats, probabilities: Floats) -> float:
+    """The log-likelihood of some counts."""
+    return float((counts * np.log(np.where(counts > 0, probabilities, 1))).sum())
+
+
 def empty_bitsets(count: int, words: int) -> Bits:
     """Bitsets that each begin on a cache line, which doubles the speed of wide loads."""
     words += -words % 8

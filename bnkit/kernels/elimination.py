@@ -24,7 +24,7 @@ TOO_LARGE = np.inf  # what `eliminate` returns when the workspace is too small
 
 # No operand exceeds one. So where a sum comes out above this, whatever underflowed on the way
 # was negligible; where it does not, the row is done again in logarithms.
-_SAFE = 1e-150
+SAFE = 1e-150
 _at = np.uint64  # an index that numba need not check for a minus sign
 _MAX_WIDTH = 32  # more variables than any table that fits in memory has
 
@@ -125,7 +125,7 @@ def _separator(net: Structure, work: Workspace, bucket: int) -> tuple[int, int]:
 
 
 @inlined
-def _align(net: Structure, work: Workspace, bucket: int, operand: int) -> int:
+def align(net: Structure, work: Workspace, bucket: int, operand: int) -> int:
     """Write where the operand starts for each cell of the bucket's message, and return its stride
     along the bucket's own variable."""
     message, cells = net.order.size + bucket, work.cells
@@ -152,7 +152,7 @@ def _multiply(
     source, shift = (tables, 0) if operand < n else (work.values, 0)
     if operand < n and work.state[operand] >= 0:
         shift = tables.size - net.layout.offsets[n]
-    step = _align(net, work, bucket, operand)
+    step = align(net, work, bucket, operand)
     for cell in range(work.size[bucket]):
         at = shift + work.cells[cell]
         for place in range(start + cell * states, start + (cell + 1) * states):
@@ -224,11 +224,11 @@ def eliminate(
             _attach(work, n + bucket, receiver)
         elif mode != LINEAR:
             log_total += values[message]
-        elif values[message] < _SAFE:
+        elif values[message] < SAFE:
             return np.nan
         else:
             total *= values[message]
-            if total < _SAFE:
+            if total < SAFE:
                 total, log_total = 1.0, log_total + np.log(total)
     return float(log_total + np.log(total))
 
@@ -283,7 +283,7 @@ def distribute(
                 target, shift, scale = counts, 0, weight
                 if is_message:  # its posterior lies just after it
                     target, shift, scale = work.values, work.size[operand - n], 1.0
-                step = _align(net, work, bucket, operand)
+                step = align(net, work, bucket, operand)
                 for cell in range(work.size[bucket]):
                     at = shift + work.cells[cell]
                     for place in range(start + cell * states, start + (cell + 1) * states):

@@ -17,6 +17,7 @@ from bnkit.kernels.elimination import (
     restrict,
 )
 from bnkit.kernels.layout import TableLayout
+from bnkit.kernels.pairs import Pairs, add_pair, join_pairs
 from bnkit.kernels.vectors import expect_short_loops
 
 # numba compiles a subroutine again for each literal argument, but not for these.
@@ -100,6 +101,15 @@ def propagate(
 
 
 @inlined
+def _add_marginal(net: Structure, solved: Workspace, weight: float, counts: Floats) -> None:
+    probe = 2 * net.order.size
+    member, cell, stride = solved.scope[probe, 0], solved.base[probe], solved.strides[probe, 0]
+    for state in range(net.first_state[member], net.first_state[member + 1]):
+        counts[np.uint64(cell)] += weight * solved.marginals[np.uint64(state)]
+        cell += stride
+
+
+@inlined
 def _add_product(net: Structure, solved: Workspace, weight: float, counts: Floats) -> None:
     """Add the outer product of the marginals of the probe's gaps."""
     probe, values, cells = 2 * net.order.size, solved.values, solved.cells
@@ -133,7 +143,7 @@ def _gaps_are_independent(solved: Workspace, probe: int) -> bool:
 
 @kernel
 def expect_families(
-    net: Structure, solved: Workspace, work: Workspace, tables: Floats, codes: Codes,
+    net: Structure, solved: Workspace, work: Workspace, pairs: Pairs, tables: Floats, codes: Codes,
     weights: Floats, layout: TableLayout, touching_starts: Ints, touching: Ints, counts: Floats,
 ) -> bool:  # fmt: skip
     """Add the expected counts of any families, in the network or not, that a gap falls in."""
@@ -147,12 +157,19 @@ def expect_families(
         if log_sum == -np.inf:
             continue
         _read_row(net, work, codes, row)
+        length = join_pairs(net, solved, gaps, pairs) if pairs.joint.size else 0
         for gap in solved.gaps[:gaps]:
             for family in touching[touching_starts[gap] : touching_starts[gap + 1]]:
                 if restrict(net, solved, layout, family, probe) != gap:
                     continue
+                if solved.width[probe] == 1:
+                    _add_marginal(net, solved, weight, counts)
+                    continue
                 if _gaps_are_independent(solved, probe):
                     _add_product(net, solved, weight, counts)
+                    continue
+                if length and solved.width[probe] == 2:
+                    add_pair(net, solved, pairs, length, weight, counts)
                     continue
                 restrict(net, work, layout, family, probe)
                 linked = 0  # solve again with the probe, over just the components that it joins

@@ -10,6 +10,7 @@ from numba.extending import intrinsic
 from bnkit.kernels.compiler import Bits, Floats, inlined
 
 LANES = 4  # floats in one `add_lanes`
+BLOCK = 64  # floats in one `add_product` or `dot`
 
 _intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
@@ -62,6 +63,50 @@ def add_lanes(_: Any, sums: Any, at: Any, terms: Any, start: Any) -> Any:
         return context.get_dummy_value()
 
     return types.void(sums, types.int64, terms, types.int64), generate
+
+
+def _block_at(context: Any, builder: Any, kind: Any, array: Any, slot: Any) -> Any:
+    start = builder.mul(slot, slot.type(BLOCK))
+    return _vector_at(context, builder, kind, array, start, BLOCK)[0]
+
+
+@_intrinsic
+def add_product(_: Any, sums: Any, at: Any, left: Any, slot: Any, factors: Any, other: Any) -> Any:
+    """sums[at] += left[slot] * factors[other], for rows of BLOCK floats. A factor may be one."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        target = _block_at(context, builder, sums, *arguments[:2])
+        first = builder.load(_block_at(context, builder, left, *arguments[2:4]), align=8)
+        if factors.ndim == 2:
+            second = builder.load(_block_at(context, builder, factors, *arguments[4:]), align=8)
+        else:
+            one = builder.load(
+                _vector_at(context, builder, factors, arguments[4], arguments[5], 1)[0], align=8
+            )
+            second = builder.shuffle_vector(one, one, ir.VectorType(ir.IntType(32), BLOCK)(None))
+        product = builder.fmul(first, second, flags=["contract"])
+        total = builder.fadd(builder.load(target, align=8), product, flags=["contract"])
+        builder.store(total, target, align=8)
+        return context.get_dummy_value()
+
+    return types.void(sums, types.int64, left, types.int64, factors, types.int64), generate
+
+
+@_intrinsic
+def dot(_: Any, left: Any, slot: Any, right: Any, other: Any) -> Any:
+    """left[slot] @ right[other], for rows of BLOCK floats."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.load(_block_at(context, builder, left, *arguments[:2]), align=8)
+        second = builder.load(_block_at(context, builder, right, *arguments[2:]), align=8)
+        terms, width = builder.fmul(first, second), BLOCK
+        while width := width // 2:
+            places = ir.VectorType(ir.IntType(32), width)
+            halves = (places(list(range(start, start + width))) for start in (0, width))
+            terms = builder.fadd(*(builder.shuffle_vector(terms, terms, own) for own in halves))
+        return builder.extract_element(terms, ir.IntType(32)(0))
+
+    return types.float64(left, types.int64, right, types.int64), generate
 
 
 @_intrinsic

@@ -2,25 +2,28 @@
 
 import logging
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import islice
 from numbers import Integral, Real
 from typing import NamedTuple
 
 import numpy as np
 
-from bnkit.data.dataset import Chunk, Dataset
+from bnkit.data.dataset import Dataset
 from bnkit.errors import BnkitError
 from bnkit.inference.plan import EliminationPlan
 from bnkit.kernels.compiler import Floats
-from bnkit.kernels.counting import normalise
+from bnkit.kernels.counting import log_sum, normalise
 from bnkit.kernels.layout import TableLayout
+from bnkit.learning.parameters.expectation import ExpectationStep
 from bnkit.learning.parameters.smoothing import Smoothing
 from bnkit.network.network import BayesianNetwork, SufficientStatistics
 
 MAX_ITER, TOL = 500, 1e-7
-_ROUGH_ITER, _ROUGH_TOL = 50, 1e-4
-_RESTRUCTURE_AT = (1, 4, 16, 64)  # and whenever the tables have settled
+_ROUGH_ITER, _ROUGH_TOL, _RICHER_TOL = 50, 1e-4, 3e-3
+_LONGEST_LEAP = 1e4  # steps; a path that straight is made of rounding errors
 
 # Offers structures under the present network, with a way to get their expected counts.
 Proposer = Callable[
@@ -41,8 +44,14 @@ class Estimate(NamedTuple):
         """A score of the expected counts, corrected to one of the observed cells (Cheeseman and
         Stutz, 1996). For BIC that is exact once EM has converged."""
         layout, tables = self.network.plan.layout, self.network.tables
-        entropy = self.log_likelihood - _log_sum(self.counts, tables)
+        entropy = self.log_likelihood - log_sum(self.counts, tables)
         return float(of_families(layout, self.counts).sum()) + entropy
+
+
+class _Run(NamedTuple):
+    last: Estimate
+    history: list[float]
+    is_settled: bool
 
 
 @dataclass(frozen=True)
@@ -73,87 +82,106 @@ class EM:
     ) -> tuple[list[Estimate], list[float]]:
         """Fit a network for each plan. Returns them, and the objective after each iteration.
 
-        A network's own expected counts favour its own arcs. So before EM stops, it asks once more
-        for a structure under the `richer` one, which has room for the arcs that it lacks.
+        A network's own expected counts favour its own arcs. So when the tables first settle, it
+        asks for a structure under the `richer` one, which has room for the arcs that it lacks.
         """
-        current = [self._start(plan) for plan in plans]
         if not self.rows.has_gaps.any():
+            current = [next(self._iterates(plan)) for plan in plans]
             return current, [_objective(current)]
         history: list[float] = []
-        for iteration in range(1, self.max_iter + 1):
-            before, current = current, list(map(self._advance, current))
-            if propose and (self._settled(before, current) or iteration in _RESTRUCTURE_AT):
-                current = self._restructured(current, propose, current[0].network)
-            if propose and richer and self._settled(before, current):
-                model, richer = self.rough(richer).network, None
+        starts: list[Floats | None] = [None] * len(plans)
+        while True:
+            left = self.max_iter - len(history)
+            most = (left + 1) // 2 if propose else left  # so a new structure has some to settle in
+            runs = [self._settle(*start, most, self.tol) for start in zip(plans, starts)]
+            current, is_settled = [run.last for run in runs], all(run.is_settled for run in runs)
+            for iteration in range(max(len(run.history) for run in runs)):
+                own = [run.history[min(iteration, len(run.history) - 1)] for run in runs]
+                history.append(sum(own) / len(own))
+            if propose:
+                model = current[0].network
+                if richer and is_settled:
+                    model = self._settle(richer, None, _ROUGH_ITER, _RICHER_TOL).last.network
+                    richer = None
                 current = self._restructured(current, propose, model)
-            history.append(_objective(current))
-            logging.getLogger("bnkit").debug("EM iteration %d: %.2f", iteration, history[-1])
-            if self._settled(before, current):
-                break
-        else:
-            _warn_unconverged(self.max_iter)
-        return current, history
-
-    def _advance(self, estimate: Estimate) -> Estimate:
-        return self._step(estimate.network.plan, estimate.support, estimate.counts)
+                is_settled &= _objective(current) - history[-1] <= self.tol * self.rows.weight
+                history[-1] = _objective(current)
+            if not is_settled and len(history) >= self.max_iter:
+                _warn_unconverged(self.max_iter)
+            if is_settled or len(history) >= self.max_iter:
+                return current, history
+            plans = [estimate.network.plan for estimate in current]
+            starts = [estimate.counts for estimate in current]
 
     def rough(self, plan: EliminationPlan, counts: Floats | None = None) -> Estimate:
         """A fit that is near enough to compare structures by, from any guess at its counts."""
-        estimate = (
-            self._start(plan) if counts is None else self._step(plan, self._support(plan), counts)
-        )
-        for _ in range(_ROUGH_ITER):
-            before, estimate = estimate, self._advance(estimate)
-            if estimate.objective - before.objective < _ROUGH_TOL * self.rows.weight:
-                break
-        return estimate
+        return self._settle(plan, counts, _ROUGH_ITER, _ROUGH_TOL).last
+
+    def _settle(self, plan: EliminationPlan, counts: Floats | None, most: int, tol: float) -> _Run:
+        iterates = self._iterates(plan, counts)
+        last, history = next(iterates), []
+        for estimate in islice(iterates, most):
+            gain, last = estimate.objective - last.objective, estimate
+            history.append(estimate.objective)
+            logging.getLogger("bnkit").debug("EM iteration %d: %.2f", len(history), history[-1])
+            if gain <= tol * self.rows.weight:
+                return _Run(last, history, True)
+        return _Run(last, history, False)
+
+    def _iterates(self, plan: EliminationPlan, counts: Floats | None = None) -> Iterator[Estimate]:
+        """Ever better estimates. After every two steps it tries a leap along their path, which it
+        keeps if that gains more than the last step did (SQUAREM; Varadhan and Roland, 2008)."""
+        known = self.rows.count(plan.layout)
+        pseudo_counts = self.smoothing.pseudo_counts(plan.layout, known)
+        support = SufficientStatistics(known, pseudo_counts, self.rows.weight)
+        step = partial(self._step, plan, support, ExpectationStep(self.rows, plan))
+        yield (first := step(self._start(plan, known) if counts is None else counts))
+        while True:
+            yield (second := step(first.counts))
+            yield (third := step(second.counts))
+            pace = second.counts - first.counts
+            bend = third.counts - second.counts - pace
+            reach = np.sqrt((pace**2).sum() / max((bend**2).sum(), 1e-300))
+            far = first.counts + reach * (2 * pace + reach * bend)
+            first = third
+            if 1 < reach < _LONGEST_LEAP:
+                leap = step(np.maximum(far, known + (third.counts - known) / 10))  # never to zero
+                if leap.objective - third.objective > third.objective - second.objective:
+                    yield (first := leap)
 
     def _step(
-        self, plan: EliminationPlan, support: SufficientStatistics, counts: Floats
-    ) -> Estimate:
+        self, plan: EliminationPlan, support: SufficientStatistics, expect: ExpectationStep,
+        counts: Floats,
+    ) -> Estimate:  # fmt: skip
         """The M-step from these counts, and then the next E-step."""
         tables, prior = np.empty((2, len(counts)))
         normalise(plan.layout, counts + support.pseudo_counts, tables)
         normalise(plan.layout, support.pseudo_counts, prior)
-
-        def expect(chunk: Chunk) -> tuple[float, Floats]:
-            logs, expected = plan.expect(tables, chunk.codes, chunk.amounts)
-            return (logs * chunk.amounts).sum(), expected
-
-        has_gaps = self.rows.has_gaps.any()
-        gap_nats, expected = self.rows.sum_over_gaps(expect, len(counts)) if has_gaps else (0, 0)
+        gap_nats, expected = expect(tables)
         objective = (
             gap_nats
-            + _log_sum(support.counts + support.pseudo_counts, tables)
-            - _log_sum(support.pseudo_counts, prior)
+            + log_sum(support.counts + support.pseudo_counts, tables)
+            - log_sum(support.pseudo_counts, prior)
             - (self.penalty and self.penalty * plan.layout.free_parameters().sum())
         )
         network = BayesianNetwork(self.rows.variables, plan, tables, support)
-        log_likelihood = float(gap_nats + _log_sum(support.counts, tables))
+        log_likelihood = float(gap_nats + log_sum(support.counts, tables))
         return Estimate(
             network, support, support.counts + expected, float(objective), log_likelihood
         )
 
-    def _support(self, plan: EliminationPlan) -> SufficientStatistics:
-        counts = self.rows.count(plan.layout)
-        return SufficientStatistics(
-            counts, self.smoothing.pseudo_counts(plan.layout, counts), self.rows.weight
-        )
-
-    def _start(self, plan: EliminationPlan) -> Estimate:
-        """Begin from the available cases, nudged off zeros and symmetries that EM cannot leave."""
-        support = self._support(plan)
+    def _start(self, plan: EliminationPlan, known: Floats) -> Floats:
+        """The available cases, nudged off zeros and symmetries that EM cannot leave."""
         if not self.rows.has_gaps.any():
-            return self._step(plan, support, support.counts)
-        counts, rng = support.counts.copy(), np.random.default_rng(self.seed)
+            return known
+        counts, rng = known.copy(), np.random.default_rng(self.seed)
         hidden = self.rows.is_hidden
         for family, table in zip(plan.families, plan.layout.tables(counts)):
             if hidden[list(family)].any():
                 table += self.rows.weight * rng.uniform(0.1, 1, table.shape)
             elif not self.smoothing.alpha and self._affects_others(plan, family):
                 table += 1
-        return self._step(plan, support, counts)
+        return counts
 
     def _affects_others(self, plan: EliminationPlan, family: tuple[int, ...]) -> bool:
         """Whether the family has a gap that is more than a leaf to be ignored."""
@@ -166,23 +194,16 @@ class EM:
         plans, expected_counts = propose(model)
         if [plan.families for plan in plans] == [each.network.plan.families for each in current]:
             return current
-        rival = [self._step(plan, self._support(plan), expected_counts(plan)) for plan in plans]
+        rival = [next(self._iterates(plan, expected_counts(plan))) for plan in plans]
         return max(
             current,
             rival,
             key=lambda estimates: round(_objective(estimates) / self.rows.weight, 11),
         )
 
-    def _settled(self, before: list[Estimate], after: list[Estimate]) -> bool:
-        return _objective(after) - _objective(before) <= self.tol * self.rows.weight
-
 
 def _objective(estimates: list[Estimate]) -> float:
     return sum(estimate.objective for estimate in estimates) / len(estimates)
-
-
-def _log_sum(counts: Floats, probabilities: Floats) -> float:
-    return float((counts * np.log(np.where(counts > 0, probabilities, 1))).sum())
 
 
 def _warn_unconverged(max_iter: int) -> None:

@@ -13,7 +13,7 @@ from bnkit.data.variable import Variable
 from bnkit.inference.plan import EliminationPlan
 from bnkit.kernels.compiler import Floats
 from bnkit.kernels.layout import TableLayout
-from bnkit.learning.parameters.em import EM, Estimate
+from bnkit.learning.parameters.em import EM
 from bnkit.learning.parameters.smoothing import Smoothing
 from bnkit.network.cpt import CPT
 from bnkit.network.network import BayesianNetwork
@@ -34,9 +34,8 @@ class Prior(Smoothing):
 class EMFromPrior(EM):
     """Starts from the expert's tables, so a hidden variable's states keep their meanings."""
 
-    def _start(self, plan: EliminationPlan) -> Estimate:
-        support = self._support(plan)
-        return self._step(plan, support, support.counts)
+    def _start(self, plan: EliminationPlan, known: Floats) -> Floats:
+        return known
 
 
 def bdeu_prior(plan: EliminationPlan, rows: float) -> Prior:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from bnkit.data.dataset import Chunk, Dataset
-from bnkit.data.known import MOST_CELLS
+from bnkit.data.known import MOST_CELLS, KnownCounts
 from bnkit.kernels.compiler import Flags, Floats, Ints
 from bnkit.kernels.layout import Family, TableLayout
 from bnkit.kernels.scores import shared_information
@@ -151,10 +151,14 @@ class Statistics:
         return self.score.of(layout, counts)
 
     def count(self, layout: TableLayout) -> Floats:
-        counts, model, target = self.rows.count(layout), self.model, self._given
+        model, target = self.model, self._given
+        known = None if model is None else KnownCounts(self.size, self.counted).counts(layout)
+        if known is not None:
+            return known
+        counts = self.rows.count(layout)
         if model is not None:
             expect = partial(_expect, model, layout, target)
-            counts = counts + self.rows.sum_over_gaps(expect, layout.cells)
+            counts = counts + self.rows.gappy.sum_slowly(expect, layout.cells)
         if sum(len(earlier) for _, earlier in self.counted) + len(counts) <= MOST_CELLS:
             self.counted.append((layout, counts))
         return counts
