@@ -44,10 +44,10 @@ def fitting(kind: str, rows: int, columns: int, gaps: float = 0) -> Measure:
     return seconds, f"{model.history_[-1]:,.1f}"
 
 
-def mining(is_weighted: bool) -> Measure:
+def mining(weights: Callable[[int], Any] = lambda rows: None) -> Measure:
     table = sized("M")
-    weights = {"sample_weight": np.arange(len(table)) % 5 + 1} if is_weighted else {}
-    seconds, rules = timed(partial(bnkit.mine_rules, table, "y", min_support=0.01, **weights))
+    options = {"min_support": 0.01, "sample_weight": weights(len(table))}
+    seconds, rules = timed(partial(bnkit.mine_rules, table, "y", **options))
     return seconds, f"{len(rules):,} rules"
 
 
@@ -67,10 +67,10 @@ def many_classes(classes: int) -> Measure:
         return command("fit", f"{folder}/t.csv", "--target", "y", "--out", "model.json")
 
 
-def beliefs(name: str, is_peer: bool = False) -> Measure:
-    """For one case, with evidence on a tenth of the variables."""
+def beliefs(name: str, share: float, is_peer: bool = False) -> Measure:
+    """For one case, with evidence on that share of the variables."""
     network = bnkit.load(next(data_folder().glob(f"networks/bnlearn/{name}.bif*")))
-    case = network.sample(1, 0).sample(frac=0.1, axis=1, random_state=0)
+    case = network.sample(1, 0).sample(frac=share, axis=1, random_state=0)
     rest = [variable for variable in network.variables if variable not in case]
     if is_peer:
         seconds, (found,) = peers.pyagrum_posteriors(network, case, rest)
@@ -85,14 +85,20 @@ JOBS: dict[str, Callable[..., Measure]] = {
     "AODE, 20% gaps": partial(fitting, "AODE", 50_000, 20, 0.2),
     "learn_network, 20% gaps": partial(fitting, "learn_network", 50_000, 20, 0.2),
     "learn_network, 1,000 columns": partial(fitting, "learn_network", 2000, 1000),
-    "rules": partial(mining, False),
-    "rules, weighted": partial(mining, True),
+    "rules": mining,
+    "rules, weights 1 to 5": partial(mining, lambda rows: np.arange(rows) % 5 + 1),
+    "rules, weights 1 to 100": partial(mining, lambda rows: np.arange(rows) % 100 + 1),
+    "rules, all weights distinct": partial(mining, np.random.default_rng(0).random),
     **{f"bnkit fit, {k} classes": partial(many_classes, k) for k in (40, 400)},
     **{f"Auto, {c} columns": partial(fitting, "AutoClassifier", 10_000, c) for c in (10, 100)},
     **{f"AODE, gaps, {c} columns": partial(fitting, "AODE", 5000, c, 0.2) for c in (10, 100)},
     "bnkit demo": partial(command, "demo"),
     "bnkit demo, first run": partial(command, "demo", is_first=True),
-    **{f"beliefs, {name}": partial(beliefs, name) for name in NETWORKS},
+    **{
+        f"beliefs, {n}, {s:.0%} known": partial(beliefs, n, s)
+        for n in NETWORKS
+        for s in (0.02, 0.1)
+    },
 }
 
 

@@ -164,7 +164,16 @@ class NetworkEngine:
     def _relevant(self, codes: Codes, wanted: Ints) -> tuple["NetworkEngine", Codes, Ints]:
         """The same question put to just the ancestors of what is observed or wanted."""
         kept = self._ancestral(codes, wanted)
-        return self._part(kept, codes, search=True), codes[kept], np.searchsorted(kept, wanted)
+        key = kept.tobytes(), (codes >= 0).all(axis=1).tobytes()
+        part = self._last_part.get(key) or self._part(kept, codes, search=True)
+        self._last_part.clear()
+        self._last_part[key] = part
+        return part, codes[kept], np.searchsorted(kept, wanted)
+
+    @cached_property
+    def _last_part(self) -> dict[tuple[bytes, bytes], "NetworkEngine"]:
+        """The next case often has findings on the same variables."""
+        return {}
 
     def _ancestral(self, codes: Codes, wanted: Ints) -> Ints:
         needed = codes.max(axis=1) >= 0

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence, Set
-from decimal import Decimal
+from contextlib import nullcontext
 from functools import cached_property
 from graphlib import TopologicalSorter
 from typing import Any
@@ -15,7 +15,7 @@ from bnkit.inference.ordering import NO_DELAY, Delay, elimination_order
 from bnkit.kernels import entries, propagation
 from bnkit.kernels.compiler import Codes, Floats, Ints
 from bnkit.kernels.counting import count, log_sum
-from bnkit.kernels.elimination import SAFE, SUMMED, Structure, Workspace
+from bnkit.kernels.elimination import ENDLESS, SAFE, SUMMED, Structure, Workspace
 from bnkit.kernels.layout import Family, TableLayout
 from bnkit.kernels.pairs import Pairs
 from bnkit.kernels.vectors import BLOCK
@@ -23,7 +23,7 @@ from bnkit.kernels.vectors import BLOCK
 MAX_PLAN_CELLS = 3 * 2**27  # that one row may need, at 8 bytes each
 _KEPT_CELLS = 2**24  # a larger workspace serves one thread at a time, and is then given back
 _LARGE_WORK = threading.Lock()
-_FIRST_CAPACITY, _GROWTH = 2**14, 8
+_FIRST_CAPACITY = 2**14
 _STEPS_A_GAP = 700  # of a circuit, that take as long as one gap does row by row
 _GAPS_A_BUCKET = 50  # that take as long as compiling one bucket of a circuit
 _MOST_STEPS = 2**15  # beyond which a circuit outgrows the cache
@@ -137,7 +137,8 @@ class EliminationPlan:
         pairs = Pairs(place, below, sent_at, np.empty(room), np.empty(room))
 
         def attempt(work: Workspace) -> bool:
-            if len(work.values) < largest:
+            if len(work.cells) < largest:
+                work.needed[0] = 3 * largest
                 return False
             counts.fill(0)
             spare = Workspace.for_structure(self._structure, len(work.values))
@@ -221,22 +222,20 @@ class EliminationPlan:
         """Call a kernel with this thread's workspace, which grows only as far as the rows need."""
         work = getattr(self._local, "work", None)
         work = work or Workspace.for_structure(self._structure, _FIRST_CAPACITY)
-        while not attempt(work):
-            if _GROWTH * len(work.values) > _KEPT_CELLS:
-                return self._run_large(attempt)
-            work = Workspace.for_structure(self._structure, _GROWTH * len(work.values))
-        self._local.work = work
-        return work
-
-    def _run_large(self, attempt: Callable[[Workspace], bool]) -> Workspace:
-        with _LARGE_WORK:  # memory that no row touches costs nothing
-            if attempt(work := Workspace.for_structure(self._structure, MAX_PLAN_CELLS)):
-                return work
-        raise LimitError(
-            f"Exact inference on this network needs up to {Decimal(self.cells):.1e} cells, and the "
-            f"limit is {Decimal(MAX_PLAN_CELLS):.1e}; `estimate` answers by sampling, with a stated "
-            "error."
-        )
+        while True:
+            is_large = len(work.values) > _KEPT_CELLS
+            with _LARGE_WORK if is_large else nullcontext():
+                if attempt(work):
+                    self._local.work = None if is_large else work
+                    return work
+            if (needed := int(work.needed[0])) > MAX_PLAN_CELLS:
+                raise LimitError(
+                    f"Exact inference here needs at least {min(needed, ENDLESS) / 2**27:.1f} GB, "
+                    f"and the limit is {MAX_PLAN_CELLS >> 27} GB; `estimate` answers by sampling, "
+                    "with a stated error."
+                )
+            capacity = max(needed, min(2 * needed, _KEPT_CELLS))
+            work = Workspace.for_structure(self._structure, capacity)
 
 
 def _writable(tables: Floats) -> Floats:

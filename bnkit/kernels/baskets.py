@@ -96,7 +96,7 @@ def count_projected(
                 sets[high, slot] = stamps[member] - base
             high += 1
         own = holders.entries[holders.starts[item] : holders.starts[item + 1]]
-        width = bounds[1] = (own.size + 63) // 64
+        width = bounds[2] = (own.size + 63) // 64
         words[: used * width] = 0
         bits = words[: (used + length) * width].reshape((used + length, width))
         for place in range(own.size):
@@ -108,5 +108,6 @@ def count_projected(
                 bits[_at(max(stamps[_at(other)] - base, 0)), _at(place >> 6)] |= bit
             if weights.size:
                 own_weights[place] = weights[own[place]]
-        count_itemsets(bits, bounds, own_weights, sets[low:high], bits[used:], counts[low:high])
+        own_sets, own_counts = sets[low:high], counts[low:high]
+        count_itemsets(bits, bounds, weights, own_weights, own_sets, bits[used:], own_counts)
         low, base = high, base + used

@@ -26,7 +26,8 @@ TOO_LARGE = np.inf  # what `eliminate` returns when the workspace is too small
 # was negligible; where it does not, the row is done again in logarithms.
 SAFE = 1e-150
 _at = np.uint64  # an index that numba need not check for a minus sign
-_MAX_WIDTH = 32  # more variables than any table that fits in memory has
+ENDLESS = 2**30  # cells; a row that needs so many is not planned any further
+_MAX_WIDTH = 32  # more variables than a table of so many cells has
 
 
 class Structure(NamedTuple):
@@ -55,6 +56,7 @@ class Workspace(NamedTuple):
     strides: Ints
     values: Floats  # each bucket's product, its message, and the message's posterior
     cells: NDArray[np.uint32]
+    needed: Ints  # how many `values` the last row needed
 
     @classmethod
     def for_structure(cls, structure: Structure, capacity: int) -> Self:
@@ -66,7 +68,7 @@ class Workspace(NamedTuple):
         return cls(
             *(state, gaps, marginals, component, first_operand, product_at, size, step),
             *(next_operand, base, width, scope, strides),
-            *(np.empty(capacity), np.empty(capacity, np.uint32)),
+            *(np.empty(capacity), np.empty(capacity // 3, np.uint32), np.zeros(1, np.int64)),
         )
 
 
@@ -111,7 +113,7 @@ def _separator(net: Structure, work: Workspace, bucket: int) -> tuple[int, int]:
     while operand >= 0:
         for slot in range(work.width[operand]):
             member = work.scope[operand, slot]
-            if member != bucket and work.step[member] == 0 and size <= work.values.size:
+            if member != bucket and work.step[member] == 0 and size < ENDLESS:
                 work.step[member] = 1
                 work.scope[message, width], work.strides[message, width] = member, size
                 width, size = width + 1, size * net.layout.sizes[member]
@@ -202,8 +204,13 @@ def eliminate(
         (size, receiver), states = _separator(net, work, bucket), layout.sizes[bucket]
         start, message = used, used + size * states
         used = message + 2 * size
+        if used >= ENDLESS:
+            break
+        work.component[bucket] = receiver
+        if receiver >= 0:
+            _attach(work, n + bucket, receiver)
         if used > values.size:
-            return TOO_LARGE
+            continue  # only to learn how much is needed
         work.product_at[bucket], work.base[n + bucket], work.size[bucket] = start, message, size
 
         for place in range(start, message):
@@ -219,10 +226,9 @@ def eliminate(
             values[_at(message + cell)] = _sum_out(values, first, first + states, own_mode)
             values[_at(message + size + cell)] = receiver < 0  # its posterior, so far
 
-        work.component[bucket] = receiver
         if receiver >= 0:
-            _attach(work, n + bucket, receiver)
-        elif mode != LINEAR:
+            continue
+        if mode != LINEAR:
             log_total += values[message]
         elif values[message] < SAFE:
             return np.nan
@@ -230,7 +236,8 @@ def eliminate(
             total *= values[message]
             if total < SAFE:
                 total, log_total = 1.0, log_total + np.log(total)
-    return float(log_total + np.log(total))
+    work.needed[0] = used
+    return TOO_LARGE if used > values.size else float(log_total + np.log(total))
 
 
 @inlined

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bnkit.kernels.compiler import Bits, Codes, Flags, Floats, Indices, Ints, kernel
-from bnkit.kernels.vectors import count_common, intersect, lowest_bit, weigh_common
+from bnkit.kernels.vectors import count_common, intersect, lowest_bit, weigh_common, weigh_words
 
 
 class Level(NamedTuple):
@@ -81,9 +81,11 @@ def join(
 
 @kernel
 def count_itemsets(
-    bits: Bits, bounds: Ints, weights: Floats, items: Indices, prefixes: Bits, counts: Floats
-) -> None:
-    """Count itemsets of two or more by class. Class c has the words bounds[c]:bounds[c + 1].
+    bits: Bits, bounds: Ints, by_word: Floats, weights: Floats, items: Indices, prefixes: Bits,
+    counts: Floats,
+) -> None:  # fmt: skip
+    """Count itemsets of two or more by class. Class c has the words from bounds[2c], whose rows
+    weigh the same `by_word`, and then those from bounds[2c + 1], whose rows have `weights`.
 
     Neighbouring itemsets share a prefix, whose rows are kept. `weights` may be empty.
     """
@@ -100,11 +102,11 @@ def count_itemsets(
                 prefix = prefixes[slot]
         rows = bits[items[itemset, last]]
         for label in range(counts.shape[1]):
-            low, high = bounds[label], bounds[label + 1]
+            low, odd, high = bounds[2 * label], bounds[2 * label + 1], bounds[2 * label + 2]
             if weights.size:
-                counts[itemset, label] = weigh_common(
-                    prefix[low:high], rows[low:high], weights[64 * low :]
-                )
+                even = weigh_words(prefix[low:odd], rows[low:odd], by_word[low:])
+                rest = weigh_common(prefix[odd:high], rows[odd:high], weights[64 * odd :])
+                counts[itemset, label] = even + rest
             else:
                 counts[itemset, label] = count_common(prefix[low:high], rows[low:high])
 

@@ -180,6 +180,7 @@ def expect_families(
                     work.gaps[linked] = other
                     linked += joined
                 if _solve(net, work, tables, linked, gap, backward, weight, counts) == TOO_LARGE:
+                    solved.needed[0] = work.needed[0]
                     return False
     return True
 

@@ -52,35 +52,37 @@ def gather(codes: Codes, first: int, features: Features, cells: Indices, values:
 @kernel
 def differentiate(
     values: Floats, truths: Codes, weights: Floats, theta: Floats,
-    shares: Floats, mean: Floats, gradient: Floats, roots: NDArray[np.float32],
+    by_class: Floats, mean: Floats, gradient: Floats, roots: NDArray[np.float32],
 ) -> float:  # fmt: skip
-    """Return the rows' log loss under the scores values @ theta, add to its `gradient`, and write
-    `roots`, whose Gram matrix is its Hessian."""
-    loss, classes = 0.0, shares.size
+    """Return the rows' log loss, where `theta` holds the exponents for `values` and then an offset
+    for each class. Add to its `gradient`, write each row's shares `by_class`, and write `roots`,
+    whose Gram matrix is the Hessian for the exponents."""
+    loss, classes, slots = 0.0, by_class.shape[1], mean.size
     for row in range(weights.size):
-        top, total, truth = -np.inf, 0.0, truths[row]
+        top, total, truth, shares = -np.inf, 0.0, truths[row], by_class[row]
         for label in range(classes):
-            shares[label] = _dot(theta, values[row, label])
+            shares[label] = _dot(values[row, label], theta) + theta[slots + label]
             top = max(top, shares[label])
         loss -= weights[row] * (shares[truth] - top)
         for label in range(classes):
             shares[label] = np.exp(shares[label] - top)
             total += shares[label]
         loss += weights[row] * np.log(total)
-        for slot in range(theta.size):
+        for slot in range(slots):
             mean[slot] = 0.0
         for label in range(classes):
             shares[label] /= total
             share, value = shares[label], values[row, label]
-            for slot in range(theta.size):
+            gradient[slots + label] += weights[row] * (share - (label == truth))
+            for slot in range(slots):
                 mean[slot] += share * value[slot]
         weight, value = weights[row], values[row, truth]
-        for slot in range(theta.size):
+        for slot in range(slots):
             gradient[slot] += weight * (mean[slot] - value[slot])
         for label in range(classes):
             # A share too small to matter would make the Gram matrix crawl through denormals.
             scale = np.sqrt(weight * shares[label]) if shares[label] > 1e-12 else 0.0
-            root, value = roots[row * classes + label], values[row, label]
-            for slot in range(theta.size):
+            root, value = roots[row, label], values[row, label]
+            for slot in range(slots):
                 root[slot] = scale * (value[slot] - mean[slot])
     return loss

@@ -10,7 +10,7 @@ from numba.extending import intrinsic
 from bnkit.kernels.compiler import Bits, Floats, inlined
 
 LANES = 4  # floats in one `add_lanes`
-BLOCK = 64  # floats in one `add_product` or `dot`
+BLOCK = 64  # floats that a block operation takes at once, and bits in a word
 
 _intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
@@ -92,6 +92,37 @@ def add_product(_: Any, sums: Any, at: Any, left: Any, slot: Any, factors: Any, 
     return types.void(sums, types.int64, left, types.int64, factors, types.int64), generate
 
 
+def _sum(builder: Any, terms: Any) -> Any:
+    width = BLOCK
+    while width := width // 2:
+        places = ir.VectorType(ir.IntType(32), width)
+        halves = (places(list(range(start, start + width))) for start in (0, width))
+        terms = builder.fadd(*(builder.shuffle_vector(terms, terms, own) for own in halves))
+    return builder.extract_element(terms, ir.IntType(32)(0))
+
+
+@_intrinsic
+def _sum_where(_: Any, terms: Any, slot: Any, word: Any) -> Any:
+    """The sum of those floats of a block whose bits are set."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        block = builder.load(_block_at(context, builder, terms, *arguments[:2]), align=8)
+        flags = builder.bitcast(arguments[2], ir.VectorType(ir.IntType(1), BLOCK))
+        return _sum(builder, builder.select(flags, block, block.type(None)))
+
+    return types.float64(terms, types.int64, types.uint64), generate
+
+
+@_intrinsic
+def _add_in_any_order(_: Any, total: Any, term: Any) -> Any:
+    """So that a loop of these can use vectors."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.fadd(*arguments, flags=["reassoc", "nsz"])
+
+    return types.float64(types.float64, types.float64), generate
+
+
 @_intrinsic
 def dot(_: Any, left: Any, slot: Any, right: Any, other: Any) -> Any:
     """left[slot] @ right[other], for rows of BLOCK floats."""
@@ -99,12 +130,7 @@ def dot(_: Any, left: Any, slot: Any, right: Any, other: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         first = builder.load(_block_at(context, builder, left, *arguments[:2]), align=8)
         second = builder.load(_block_at(context, builder, right, *arguments[2:]), align=8)
-        terms, width = builder.fmul(first, second), BLOCK
-        while width := width // 2:
-            places = ir.VectorType(ir.IntType(32), width)
-            halves = (places(list(range(start, start + width))) for start in (0, width))
-            terms = builder.fadd(*(builder.shuffle_vector(terms, terms, own) for own in halves))
-        return builder.extract_element(terms, ir.IntType(32)(0))
+        return _sum(builder, builder.fmul(first, second))
 
     return types.float64(left, types.int64, right, types.int64), generate
 
@@ -145,11 +171,17 @@ def count_two(left: Bits, first: Bits, second: Bits) -> tuple[int, int]:
 
 
 @inlined
+def weigh_words(left: Bits, right: Bits, by_word: Floats) -> float:
+    """The weight of the common rows, where all those of a word weigh the same."""
+    total = 0.0
+    for word in range(left.size):
+        total = _add_in_any_order(total, popcount(left[word] & right[word]) * by_word[word])
+    return total
+
+
+@inlined
 def weigh_common(left: Bits, right: Bits, weights: Floats) -> float:
     total = 0.0
     for word in range(left.size):
-        common = left[word] & right[word]
-        while common:
-            total += weights[64 * word + lowest_bit(common)]
-            common &= common - types.uint64(1)
+        total += _sum_where(weights, word, left[word] & right[word])
     return total

@@ -128,7 +128,7 @@ class Distribution(Drawable, Frozen):
         require_possible(log_probability, evidence)
         parts = np.split(posteriors, np.cumsum([len(variable.states) for variable in self.schema]))
         return {
-            v.name: pd.Series(p, v.index.copy(), name="probability")
+            v.name: pd.Series(p, v.index.view(), name="probability", copy=False)
             for v, p in zip(self.schema, parts)
         }
 

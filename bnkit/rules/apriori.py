@@ -129,8 +129,9 @@ class Apriori:
         bitset_of = np.full(len(data.by_class), -1)
         bitset_of[frequent] = np.arange(len(frequent))
         bitsets, classes = bitset_of[sets].astype(np.int32), len(self._totals)
+        column = 0 if self._has_target else None
         return data.rows.sum(
-            partial(count_by_class, data.first_item, bitset_of, bitsets, classes, self._has_target)
+            partial(count_by_class, data.first_item, bitset_of, bitsets, classes, column)
         )
 
     def _judged(self, candidates: Level, below: Level, is_last: bool = False) -> Level:

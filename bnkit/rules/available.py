@@ -66,8 +66,11 @@ def known_covers(data: Transactions, sets: Indices, covers: Floats) -> Floats:
     return covers
 
 
-def count_with_columns(data: Transactions, items: Indices, columns: Ints) -> Floats:
-    """(sets, classes): the rows with all these items and no gap in these columns. -1 is padding."""
+def count_with_columns(
+    data: Transactions, items: Indices, columns: Ints, by: int | None = None
+) -> Floats:
+    """(sets, classes): the rows with all these items and no gap in these columns. -1 is padding.
+    The classes are the states of the column `by`, or else of any target."""
     used, first_mark = np.unique(columns[columns >= 0]), len(data.by_class)
     marks = np.where(columns < 0, -1, first_mark + np.searchsorted(used, columns))
     sets = np.column_stack([items, marks])
@@ -76,9 +79,9 @@ def count_with_columns(data: Transactions, items: Indices, columns: Ints) -> Flo
     needed, bitset_of = np.unique(sets), np.full(first_mark + len(used), -1)
     bitset_of[needed] = np.arange(len(needed))
     first_item = np.append(data.first_item, first_mark + np.arange(len(used)))
-    classes = len(data.class_totals)
-    bitsets, has_target = bitset_of[sets].astype(np.int32), data.catalogue.has_target
-    count = partial(count_by_class, first_item, bitset_of, bitsets, classes, has_target)
+    by = 0 if by is None and data.catalogue.has_target else by
+    bitsets, classes = bitset_of[sets].astype(np.int32), 1 if by is None else data.rows.sizes[by]
+    count = partial(count_by_class, first_item, bitset_of, bitsets, classes, by)
 
     def with_marks(chunk: Chunk) -> Floats:
         codes = np.concatenate([chunk.codes, np.minimum(chunk.codes[used], 0)])

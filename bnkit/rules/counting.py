@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from bnkit.data.dataset import Chunk
 from bnkit.kernels import baskets, itemsets
@@ -13,6 +14,7 @@ from bnkit.rules.baskets import renumbered, starts_of
 from bnkit.rules.items import BasketItems
 
 _PAIRS_AT_ONCE = 2**20
+_COMMON_ROWS = 24  # of one weight for each class, which are worth words of their own
 
 
 class BasketIndex:
@@ -59,7 +61,7 @@ class BasketIndex:
         ordered, counts = np.empty((2, len(sets), 1))
         baskets.count_projected(
             self._baskets, self._holders, self._weights, ranks.take(order, axis=0), rarest[order],
-            np.zeros(len(widths), np.int64), words, own_weights, np.zeros(2, np.int64), ordered,
+            np.zeros(len(widths), np.int64), words, own_weights, np.zeros(3, np.int64), ordered,
         )  # fmt: skip
         counts[order] = ordered
         return np.asarray(counts)
@@ -70,24 +72,35 @@ def count_by_class(
     bitset_of: Ints,
     bitsets: Indices,
     classes: int,
-    has_target: bool,
+    column: int | None,
     chunk: Chunk,
 ) -> Floats:
-    """(itemsets, classes). Rows are sorted by class, so that one pass counts every class."""
-    labels = chunk.codes[0] if has_target else np.zeros(chunk.codes.shape[1], np.int16)
-    sizes = np.roll(np.bincount(labels + 1, minlength=classes + 1), -1)  # unknown classes go last
-    bounds = np.append(0, np.cumsum(-(-sizes // 512) * 8))
+    """(itemsets, classes), where the classes are the states of a column.
+
+    Rows are sorted by class, so that one pass counts every class, and then by weight, so that rows
+    of one weight are counted a word at a time.
+    """
+    labels = np.zeros(chunk.length, np.int16) if column is None else chunk.codes[column]
+    runs, each = np.where(labels < 0, classes, labels), 1  # unknown classes go last
+    if chunk.weights is not None:
+        kinds, _ = pd.factorize(chunk.weights)
+        is_common = np.bincount(kinds) >= _COMMON_ROWS * classes
+        each += int(is_common.sum())
+        runs = runs * each + np.where(is_common, is_common.cumsum() - 1, each - 1)[kinds]
+    sizes = np.bincount(runs, minlength=(classes + 1) * each)
+    step = 8 if chunk.weights is None else 1  # words; a whole cache line is quickest
+    starts = np.append(0, np.cumsum(-(-sizes // (64 * step)) * step))
     places = np.empty(len(labels), np.int64)
-    padding = np.repeat(64 * bounds[:-1] - (sizes.cumsum() - sizes), sizes)
-    places[np.argsort(labels.view(np.uint16), kind="stable")] = np.arange(len(labels)) + padding
-    bits = empty_bitsets(bitset_of.max() + 2, bounds[-1])
+    padding = np.repeat(64 * starts[:-1] - (sizes.cumsum() - sizes), sizes)
+    places[np.argsort(runs.astype(np.uint16), kind="stable")] = np.arange(len(labels)) + padding
+    bits = empty_bitsets(bitset_of.max() + 2, starts[-1])
     bits[:] = 0
     itemsets.pack_items(chunk.codes, first_item, bitset_of, places, bits)
-    weights = np.zeros(0 if chunk.weights is None else 64 * bounds[-1])
+    weights = empty_bitsets(0 if chunk.weights is None else starts[-1], 64).view(float).ravel()
     if chunk.weights is not None:
-        weights[places] = chunk.weights
+        weights[:], weights[places] = 0, chunk.weights
+    bounds = starts[:-1].reshape(-1, each)[:, [0, -1]].flatten()
     counts = np.empty((len(bitsets), classes))
-    itemsets.count_itemsets(
-        bits, bounds, weights, bitsets, empty_bitsets(bitsets.shape[1], bounds[-1]), counts
-    )
+    prefixes = empty_bitsets(bitsets.shape[1], starts[-1])
+    itemsets.count_itemsets(bits, bounds, weights[::64].copy(), weights, bitsets, prefixes, counts)
     return counts

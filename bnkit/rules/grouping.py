@@ -6,12 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from bnkit.data.dataset import Chunk
+from bnkit.data.dataset import Chunk, Dataset
 from bnkit.data.partitions import total
 from bnkit.kernels import itemsets
 from bnkit.kernels.compiler import Bits, Floats, Indices, Ints
 from bnkit.kernels.counting import empty_bitsets
 from bnkit.kernels.itemsets import Found
+from bnkit.kernels.layout import TableLayout
+from bnkit.rules.available import count_with_columns
 from bnkit.rules.counting import BasketIndex
 from bnkit.rules.items import BasketItems, Itemized, Transactions
 from bnkit.rules.measures import Measures
@@ -32,8 +34,10 @@ def design_effects(found: Found, data: Itemized) -> Floats:
         return np.empty(0)
     if isinstance(data, BasketItems):
         squares = _basket_squares(data, found)
-    else:
+    elif data.rows.chunks.sum(lambda chunk: chunk.groups is not None):
         squares = _table_squares(data, found)
+    else:
+        squares = _row_squares(data, found)
     measures = Measures.of(found, data.catalogue)
     cells = replace(measures, total=data.catalogue.known[found.consequents]).cells
     # The antecedent's two cells come first. An empty one, but for rounding, adds nothing.
@@ -55,6 +59,21 @@ def _table_squares(data: Transactions, found: Found) -> Floats:
     dealt = data.rows.chunks.map(partial(_dealt, shares))
     dealt = dealt.kept() if shares > 1 else dealt
     return total(dealt.summed(partial(_share, share)).sum(summing) for share in range(shares))
+
+
+def _row_squares(data: Transactions, found: Found) -> Floats:
+    """Each row is a group of its own, so these are counts with the weights squared."""
+    chunks = data.rows.chunks.map(lambda chunk: Chunk(chunk.columns, chunk.amounts**2))
+    rows, squares = Dataset(data.rows.variables, chunks), np.empty((4, len(found.counts)))
+    columns = data.catalogue.column_of[found.consequents]
+    for column in np.unique(columns).tolist():
+        own, states = columns == column, rows.count(TableLayout.of([(column,)], rows.sizes))
+        causes, effects = found.antecedents[own], found.consequents[own] - data.first_item[column]
+        no_columns = np.empty((len(causes), 0), np.int64)
+        counts = count_with_columns(replace(data, rows=rows), causes, no_columns, column)
+        hits = counts[np.arange(len(counts)), effects]
+        squares[:, own] = Measures(hits, counts.sum(axis=1), states[effects], states.sum()).cells
+    return squares
 
 
 def _basket_squares(data: BasketItems, found: Found) -> Floats:

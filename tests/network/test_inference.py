@@ -216,7 +216,7 @@ def test_a_dense_network_is_refused_but_answers_what_pruning_or_sampling_can():
         for c in side
     }
     grid = network_with(parents, dict.fromkeys(parents, 3), np.random.default_rng(0))
-    with pytest.raises(LimitError, match=r"e\+\d+ cells.*estimate"):
+    with pytest.raises(LimitError, match=r"8.0 GB.*3 GB.*estimate"):
         grid.query("29,29")
     exact, estimate = (
         grid.query("2,2", {"3,3": "s0"}),

@@ -234,19 +234,26 @@ def _derivatives(
 ) -> Derivatives:
     """The log loss, its gradient and its Hessian, as estimated from one row in `every`."""
     codes, weights = np.ascontiguousarray(chunk.codes[:, ::every]), chunk.amounts[::every] * every
-    size, classes = len(theta), features.own.shape[1]
-    block = max(32, _BLOCK_CELLS // (size * classes))
-    offsets, scratch = np.eye(classes, size, size - classes), (np.empty(classes), np.empty(size))
-    values, roots = np.empty((block, classes, size)), np.empty((block * classes, size), np.float32)
+    classes = features.own.shape[1]
+    slots = len(theta) - classes
+    block = max(32, _BLOCK_CELLS // (slots * classes))
     steps = codes[len(codes) - wholes * classes :].reshape(wholes, classes, len(weights))
-    loss, gradient, hessian = 0.0, np.zeros(size), np.zeros((size, size))
+    values, roots = np.empty((block, classes, slots)), np.empty((block, classes, slots), np.float32)
+    shares, mean = np.empty((len(weights), classes)), np.empty(slots)
+    loss, gradient, hessian = 0.0, np.zeros(len(theta)), np.zeros((len(theta), len(theta)))
     for first in range(0, len(weights), block):
-        amounts = weights[first : first + block]
-        values[: len(amounts)] = offsets
-        gather(codes, first, features, np.empty(len(amounts), np.int32), values)
-        own = steps[..., first : first + block].T
-        values[: len(amounts), :, size - classes - wholes : size - classes] = -_SURPRISAL_STEP * own
-        loss += differentiate(values, codes[0, first:], amounts, theta, *scratch, gradient, roots)
-        filled = roots[: len(amounts) * classes]
-        hessian += filled.T @ filled
+        rows = slice(first, first + block)
+        amounts = weights[rows]
+        own, own_roots = values[: len(amounts)], roots[: len(amounts)]
+        own[:], own[..., slots - wholes :] = 0, -_SURPRISAL_STEP * steps[..., rows].T
+        gather(codes, first, features, np.empty(len(amounts), np.int32), own)
+        outputs = shares[rows], mean, gradient, own_roots
+        loss += differentiate(own, codes[0, rows], amounts, theta, *outputs)
+        flat = own_roots.reshape(-1, slots)
+        scales = np.sqrt(amounts * shares[rows].T, dtype=np.float32)[:, None]
+        hessian[:slots, :slots] += flat.T @ flat
+        hessian[slots:, :slots] += (scales @ own_roots.swapaxes(0, 1))[:, 0]
+    shares[shares < 1e-12] = 0  # or the product would crawl through denormals
+    hessian[slots:, slots:] = np.diag(weights @ shares) - shares.T * weights @ shares
+    hessian[:slots, slots:] = hessian[slots:, :slots].T
     return loss, gradient, hessian

@@ -6,7 +6,8 @@ read once for a batch of families, and never for a move. A few variables are sol
 
 import logging
 import math
-from graphlib import CycleError, TopologicalSorter
+from graphlib import TopologicalSorter
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from bnkit.learning.structure.space import TIE, SearchSpace, graph_of
 _EXACT_VARIABLES = 12  # more have too many parent sets to score
 _ENUMERATED_ROWS = 1e9  # counted, over all families, in trying every small parent set
 _CYCLES = 8  # of heating and cooling, at an effort of 1
+_WIDE = 450  # variables; with more there are fewer cycles, since each costs their square
 _STAGES, _SWEEPS = 4, 20  # in a cycle, and in a stage; the pool grows after each stage
 _HOT = (300.0, 30.0, 10.0)  # nats, by turns: the cost of the arcs that a detour needs varies
 _COLD, _FROZEN = 1.0, 0.01
@@ -32,7 +34,7 @@ def order_search(space: SearchSpace, start: Flags, effort: float, seed: int) -> 
     if pool.add_all(count if is_small else 2, effort * _ENUMERATED_ROWS) and is_small:
         return graph_of(pool.parents[_crossed(pool, best, _optimum(pool))])
 
-    rng, cycles = np.random.default_rng(seed), math.ceil(effort * _CYCLES)
+    rng, cycles = np.random.default_rng(seed), math.ceil(effort * _CYCLES * min(1, _WIDE / count))
     quench = np.geomspace(_COLD, _FROZEN, _SWEEPS // 2)
     pool.explore(np.union1d(pool.least, best))
     for cycle in range(cycles):
@@ -63,29 +65,46 @@ def _annealed(
 
 
 def _order_of(pool: Pool, graph: Ints) -> Ints:
-    """Parents first. A cycle raises CycleError."""
+    """Parents first."""
     sorter = TopologicalSorter(dict(enumerate(pool.parents[graph].tolist())))
     return np.array([variable for variable in sorter.static_order() if variable < len(graph)])
 
 
 def _crossed(pool: Pool, first: Ints, second: Ints) -> Ints:
     """The better graph, with each separate region in which the other is better (partition
-    crossover). So a large graph need not come right everywhere in one cycle."""
-    from scipy.sparse.csgraph import connected_components
+    crossover). So a large graph need not come right everywhere in one cycle.
 
+    Only an arc on a cycle of the two graphs together ties its ends into one region.
+    """
     if pool.scores[second].sum() > pool.scores[first].sum() + TIE:
         first, second = second, first
-    differences = graph_of(pool.parents[first]) ^ graph_of(pool.parents[second])
-    _, regions = connected_components(differences, directed=False)
+    ours, theirs = _arcs(pool, first), _arcs(pool, second)
+    loops = _components(ours + theirs, "strong")
+    differences = (ours != theirs).tocoo()
+    differences.data = loops[differences.row] == loops[differences.col]
+    differences.eliminate_zeros()
+    regions = _components(differences, "weak")
     gains = np.bincount(regions, pool.scores[second] - pool.scores[first])
     for region in np.flatnonzero(gains > TIE):
         mixed = np.where(regions == region, second, first)
-        try:
-            _order_of(pool, mixed)
-        except CycleError:
-            continue
-        first = mixed
+        if _components(_arcs(pool, mixed), "strong").max() == len(first) - 1:  # it has no cycle
+            first = mixed
     return first
+
+
+def _arcs(pool: Pool, graph: Ints) -> Any:
+    """As a sparse matrix, by child and parent."""
+    from scipy.sparse import csr_array
+
+    parents, count = pool.parents[graph], len(graph)
+    ends = np.append(0, (parents < count).sum(axis=1).cumsum())
+    return csr_array((np.ones(ends[-1], bool), parents[parents < count], ends), (count, count))
+
+
+def _components(arcs: Any, connection: str) -> Ints:
+    from scipy.sparse.csgraph import connected_components
+
+    return np.asarray(connected_components(arcs, connection=connection)[1])
 
 
 def _optimum(pool: Pool) -> Ints:

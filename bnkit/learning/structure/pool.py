@@ -11,6 +11,7 @@ from bnkit.kernels.orders import Candidates
 from bnkit.learning.structure.space import TIE, SearchSpace, batches, parent_sets
 
 _SHORTLIST, _LONGLIST = 32, 256  # of a child's most promising parents
+_SURVEYS = 2  # explorations that try every parent for those lists: alone, then beside others
 _BEAM = 8  # extensions of a family that are kept
 _NEAR_MISS = 15.0  # nats short; enough for two binary parents that help only with a third
 _MISSES, _LOOKAHEAD = 2, 2  # near misses that `explore` follows, and for how many more parents
@@ -42,7 +43,7 @@ class Pool:
         self._hashes = np.random.default_rng(0).integers(2**63, size=(2, self._count + 1))
         self._hashes[:, -1] = 0  # the padding
         self._promise = np.full((self._count, self._count), -np.inf)  # each arc's best gain
-        self._is_surveyed = False  # the first exploration tries every parent, to draw up the lists
+        self._explorations = 0
         self.least = self.add_graph(space.required)
 
     def add_graph(self, arcs: Flags) -> Ints:
@@ -85,8 +86,8 @@ class Pool:
         since some parents help only together. Returns whether any was new."""
         numbers = numbers[~self.is_explored[numbers]]
         self.is_explored[numbers] = True
-        reach = _LONGLIST if self._is_surveyed else self._count
-        self._is_surveyed = True
+        self._explorations += 1
+        reach = self._count if self._explorations <= _SURVEYS else _LONGLIST
         for batch in batches(np.full(len(numbers), _MISSES * self._count), _BATCH_FAMILIES):
             level = self._extended(self._families(numbers[batch]), reach)
             self._add_useful(_best(level, _SHORTLIST))
