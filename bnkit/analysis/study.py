@@ -25,6 +25,7 @@ from bnkit.analysis.screening import Screen
 from bnkit.analysis.timing import Periods
 from bnkit.audit.audit import SHARED_MOMENT, Audit
 from bnkit.audit.plan import Plan
+from bnkit.audit.preparing import within
 from bnkit.audit.shaping import class_order, opened, shaped, studied_frame
 from bnkit.classifiers.auto import AutoClassifier
 from bnkit.classifiers.general import BayesianNetworkClassifier
@@ -39,6 +40,7 @@ from bnkit.rules.mining import search_rules
 from bnkit.rules.ruleset import RuleSet
 
 MAX_ATTRIBUTES = 60  # a wider table is screened down to this many, within each fold
+MOST_CELLS = 40_000_000  # of a file, that are analysed; they take about 2 GB
 GRAPH_RULES = 10_000  # the most in the combined graph; the rule set has them all
 _TAN_CELLS = 20_000  # a larger table, such as one of towns by roads, is slow and nearly empty
 _MANY_CELLS = 1_200_000  # from here, and from _MANY_ROWS, one holdout tells the models apart
@@ -175,6 +177,7 @@ def analyze(
     Parameters
     ----------
     table : a table, or a file's path
+        A file may be larger than memory: of over 40 million cells, a sample is analysed.
     target : str
         The column to explain.
     study : path or dict, optional
@@ -213,12 +216,18 @@ def analyze(
     plan = plan.overridden(test_from=test_from, max_length=max_length, seed=seed)
     _progress("Checking the columns")
     source = shaped(opened(table, plan), replace(plan, bins={}))  # the models choose their own
-    frame = studied_frame(source)
+    part, length = within(source, MOST_CELLS)
+    frame = studied_frame(part)
     chosen_bins = {source.column(name): tuple(cuts) for name, cuts in plan.bins.items()}
     adjust = None if plan.adjust is None else list(map(source.column, plan.adjust))
     rows = Cases.of(frame, plan.overridden(keep=adjust))
     periods, order = Periods.find(frame, plan), class_order(source, plan)
     notes = list(rows.audit.notes)
+    if len(frame) < length:
+        notes[:0] = [
+            f"Of the table's {length:,} rows, {len(frame):,} were analysed, in evenly spread runs. "
+            "Every count is of that sample. `bnkit fit` and `bnkit rules` use all the rows."
+        ]
     notes += [
         f"The bins of {name!r} are not used, since it is set aside; name it in keep."
         for name in chosen_bins

@@ -1,4 +1,4 @@
-"""Making a table of any size ready for one model or one search, by auditing a sample of it."""
+"""Making a table of any size ready for a model, a search or a study, by way of a sample."""
 
 from dataclasses import replace
 
@@ -10,6 +10,7 @@ from bnkit.audit.plan import Plan
 from bnkit.audit.shaping import left_out, shaped
 from bnkit.data.column import Batch, Column
 from bnkit.data.observations import Observations
+from bnkit.data.partitions import InMemory
 from bnkit.data.source import Source
 from bnkit.data.tables import Framer
 from bnkit.kernels.codes import occurrences, recoded
@@ -30,9 +31,7 @@ def prepared(source: Source, plan: Plan) -> tuple[Source, Audit]:
 
     def sample(batch: Batch) -> list[Batch]:
         if every > 1:
-            runs = np.add.outer(np.arange(0, batch.length, _RUN * every), np.arange(_RUN)).ravel()
-            batch = batch.take(_with_every_class(runs[runs < batch.length], batch[target]))
-            batch = replace(batch, columns={n: _detached(c) for n, c in batch.columns.items()})
+            batch = _just(batch, _with_every_class(_runs(batch, every), batch[target]))
         return [batch]
 
     def judge(parts: list[Batch]) -> Audit:
@@ -51,6 +50,30 @@ def prepared(source: Source, plan: Plan) -> tuple[Source, Audit]:
     (found,) = source.parts.summed(sample).map(judge)
     unknown = {name: list(map(plain, codes)) for name, codes in found.unknown_codes.items()}
     return source.without(found.set_aside, unknown), found
+
+
+def within(source: Source, cells: int) -> tuple[Source, int]:
+    """Evenly spread runs of rows with at most about so many cells, and how many rows there are in
+    all. A table that is in memory already stays whole."""
+    if source.is_in_memory:
+        return source, source.length or 0
+    rows = source.length or source.parts.sum(len)
+    if (every := -(-rows * len(source.names) // cells)) <= 1:
+        return source, rows
+    whole = replace(source, weight_column=None).select()
+    sample = Batch.joined(whole.parts.sum(lambda batch: [_just(batch, _runs(batch, every))]))
+    part = Source(InMemory([sample]), source.names, [sample.length], options=source.options)
+    return replace(part, decided=whole.readings, weight_column=source.weight_column), rows
+
+
+def _runs(batch: Batch, every: int) -> Ints:
+    rows = np.add.outer(np.arange(0, batch.length, _RUN * every), np.arange(_RUN)).ravel()
+    return np.asarray(rows[rows < batch.length])
+
+
+def _just(batch: Batch, rows: Ints) -> Batch:
+    batch = batch.take(rows)
+    return replace(batch, columns={name: _detached(own) for name, own in batch.columns.items()})
 
 
 def _detached(column: Column) -> Column:

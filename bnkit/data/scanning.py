@@ -28,16 +28,14 @@ class Outline(NamedTuple):
 
 
 def scan(path: PathLike, options: ReadOptions, on_dask: bool) -> tuple[Partitions[Batch], Outline]:
-    portions = [piece for portion in portions_of(path) for piece in portion.split()]
-    batches: Partitions[Batch]
-    if on_dask:
-        from bnkit.data.cluster import OnDask
-
-        placed = (portion._replace(file=portion.file.absolute()) for portion in portions)
-        batches = OnDask.of(placed).map(partial(_as_one_batch, options)).kept()
-    else:
-        batches = _spooled(portions, options)
-    shapes = list(batches.map(_shape))
+    files = portions_of(path)
+    portions = [piece for file in files for piece in file.split()]
+    try:
+        batches, shapes = _read(portions, options, on_dask)
+    except BnkitError:  # a cut may be at fault, and if not, the error is to name its line
+        if not any(portion.span for portion in portions):
+            raise
+        batches, shapes = _read(files, options, on_dask)
     if not any(shape.length for shape, _, _ in shapes):
         raise BnkitError(f"{path} has no rows of data below its header.")
     for notice in dict.fromkeys(notice for shape, _, _ in shapes for notice in shape.notices):
@@ -58,6 +56,20 @@ def scan(path: PathLike, options: ReadOptions, on_dask: bool) -> tuple[Partition
         next((shape.weight_column for shape, _, _ in shapes if shape.weight_column), None),
     )
     return batches.map(_renamed, spellings), outline
+
+
+def _read(
+    portions: list[Portion], options: ReadOptions, on_dask: bool
+) -> tuple[Partitions[Batch], list[tuple[Batch, list[str], int]]]:
+    batches: Partitions[Batch]
+    if on_dask:
+        from bnkit.data.cluster import OnDask
+
+        placed = (portion._replace(file=portion.file.absolute()) for portion in portions)
+        batches = OnDask.of(placed).map(partial(_as_one_batch, options)).kept()
+    else:
+        batches = _spooled(portions, options)
+    return batches, list(batches.map(_shape))
 
 
 def _spooled(portions: list[Portion], options: ReadOptions) -> Partitions[Batch]:

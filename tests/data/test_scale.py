@@ -13,8 +13,10 @@ from distributed import Client, LocalCluster
 from sklearn.metrics import log_loss
 
 import bnkit
+from bnkit.analysis import study
 from bnkit.cli import main
 from bnkit.data import scanning
+from bnkit.data.readers import spans
 from bnkit.data.source import Source
 from bnkit.learning.structure.topologies import tan
 from bnkit.rules import grouping
@@ -260,3 +262,54 @@ def test_a_few_odd_rows_leave_learned_weights_as_they_were(kind, labels):
     before = model.predict_proba(X)
     model.partial_fit(X.head(len(labels)), labels)
     assert np.abs(model.predict_proba(X)[:, :3] - before).mean() < 0.002
+
+
+def export(cell='"a, b"', mark="", ending="\n"):
+    rows = [f"{at},{cell if at % 3 else 'é'},{at % 5}" if at % 50 else ",," for at in range(1, 901)]
+    lines = ["Collisions by road", "", "id,road,lanes", *rows, "", "Source: simulated"]
+    return mark + ending.join(lines) + ending
+
+
+@pytest.mark.filterwarnings("ignore::bnkit.BnkitWarning")
+@pytest.mark.parametrize(
+    ("text", "encoding", "is_cut"),
+    [
+        (export(), "utf-8", True),
+        (export(mark="\ufeff", ending="\r\n"), "utf-8", True),
+        (export(), "cp1252", True),
+        (export('5" pipe'), "utf-8", True),
+        (export('"one\n1,2,3\n4,5,6\nfour"'), "utf-8", False),
+        (export(), "utf-16", False),
+    ],
+    ids=["plain", "Windows", "legacy", "inches", "line breaks", "UTF-16"],
+)
+def test_a_large_csv_file_is_read_in_spans_to_the_same_table(
+    tmp_path, monkeypatch, client, text, encoding, is_cut
+):
+    (path := tmp_path / "large.csv").write_bytes(text.encode(encoding))
+    whole = bnkit.read_table(path)
+    monkeypatch.setattr(spans, "SPAN_BYTES", 1500)
+    with pytest.warns(bnkit.BnkitWarning, match=f"from line {text.count(chr(10))} "):
+        pd.testing.assert_frame_equal(bnkit.read_table(path), whole)
+    on_dask = bnkit.scan_table(path, on_dask=True)
+    assert (len(on_dask.lengths) > 4, on_dask.length) == (is_cut, len(whole))
+
+
+def test_a_fault_in_a_later_span_names_its_own_line(tmp_path, monkeypatch):
+    (path := tmp_path / "large.csv").write_text(export().replace("\n701,", "\n701,too,many,"))
+    monkeypatch.setattr(spans, "SPAN_BYTES", 1500)
+    with pytest.raises(bnkit.BnkitError, match="Line 704 "):
+        bnkit.read_table(path)
+
+
+@pytest.mark.parametrize("where", [{}, {"speed_limit": {"min": 30}}])
+def test_analyze_takes_a_sample_of_a_table_too_large_for_memory(tmp_path, monkeypatch, where):
+    table = bnkit.demo_table(12_000)
+    table.to_csv(path := tmp_path / "large.csv", index=False)
+    monkeypatch.setattr(scanning, "IN_MEMORY_BYTES", 0)
+    monkeypatch.setattr(study, "MOST_CELLS", 50_000)
+    found = bnkit.analyze(path, "collision_severity", study={"where": where})
+    rows = len(bnkit.apply_study(table, {"where": where}))
+    assert 3000 <= len(found.audit.table) <= 4200
+    assert found.notes[0].startswith(f"Of the table's {rows:,} rows, {len(found.audit.table):,} ")
+    assert found.class_counts.sum() == len(found.audit.table)

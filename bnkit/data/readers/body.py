@@ -23,8 +23,10 @@ def body_batches(
     name: str,
     options: ReadOptions,
     origin: Origin,
+    is_last: bool = True,
 ) -> Iterator[Batch]:
-    """The last rows are held back until the file is seen to end, since they may be a footer."""
+    """The last rows are held back until the grids are seen to end, since they may be a footer if
+    this part of the file `is_last`."""
     held, repeats, notices = None, 0, list(header.notices)
     for grid in grids:
         is_body = grid.lines > header.last_line
@@ -43,6 +45,9 @@ def body_batches(
             f"Skipped {repeats:,} more cop{'ies' if repeats > 1 else 'y'} of the header in {name}; "
             f"if that is wrong, set {option('header_row')}, to 0 for none."
         )
+    if not is_last:
+        yield replace(_batch(held, header, name, origin), notices=tuple(notices))
+        return
     is_filled = ~held.is_blank()
     filled = held if is_filled.all() else held.take(is_filled)
     start = max(0, len(filled.lines) - (options.footer_rows or 0))

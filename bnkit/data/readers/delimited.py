@@ -18,6 +18,7 @@ from bnkit.data.readers.body import body_batches
 from bnkit.data.readers.grid import Grid, holds
 from bnkit.data.readers.header import HEAD_ROWS, find_header
 from bnkit.data.readers.options import ReadOptions, option
+from bnkit.data.readers.spans import Span
 from bnkit.data.readers.text import decoded
 from bnkit.errors import BnkitError
 
@@ -30,8 +31,9 @@ _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
 
 
 def delimited_batches(
-    stream: io.BufferedReader, name: str, options: ReadOptions
+    stream: io.BufferedReader, name: str, options: ReadOptions, span: Span | None = None
 ) -> Iterator[Batch]:
+    """The batches of a file, or of one span of it."""
     with decoded(stream, name, options.encoding) as (text, notices):
         head_rows = HEAD_ROWS + (options.header_row or 0)
         lines = [text.readline().removeprefix("\ufeff"), *islice(text, head_rows)]
@@ -48,8 +50,16 @@ def delimited_batches(
         header = replace(header, notices=notices + header.notices)
         origin = _ORIGINS.get(separator, Origin.OTHER_TEXT)
         origin = origin if len(header.names) > 1 else Origin.OTHER_TEXT
-        grids = parser.grids(start, len(header.names))
-        yield from body_batches(grids, header, head, name, options, origin)
+        line = 1
+        if span is not None:
+            # Only a footer's notice names a line, since any error has the file read again whole.
+            line = span.first_line(name) if span.is_last else 1 + span.start
+            own = span.text(name, text.encoding)
+            start = "" if span.start else own.readline() and lines[0]  # which is cleaned already
+            parser = _Parser(own, separator, name)
+        grids = parser.grids(start, line, len(header.names))
+        is_last = span is None or span.is_last
+        yield from body_batches(grids, header, head, name, options, origin, is_last)
 
 
 def _require_text(sample: str, name: str) -> None:
@@ -83,10 +93,10 @@ class _Parser:
         cell = rf'(?:"(?:[^"\n]|"")*"(?:[^"{ends}][^{ends}]*)?| *(?:[^" {ends}][^{ends}]*)?)'
         self._one_line_cells = f"^(?:{cell}[{ends}])*$"
 
-    def grids(self, start: str, width: int) -> Iterator[Grid]:
-        """The whole file, from the text that was read already."""
+    def grids(self, start: str, line: int, width: int) -> Iterator[Grid]:
+        """All the text, from the part that was read already and the number of its first line."""
         # Each batch has a cost for each column, so wide files are read in longer blocks.
-        size, line = BLOCK_CHARACTERS * (1 + width // 2000), 1
+        size = BLOCK_CHARACTERS * (1 + width // 2000)
         while block := start + self._text.read(size) + self._text.readline():
             block, start = self.with_quotes_closed(block, line), ""
             yield self.grid(block, line, width)

@@ -21,6 +21,7 @@ from bnkit.data.readers.delimited import delimited_batches
 from bnkit.data.readers.options import ReadOptions
 from bnkit.data.readers.parquet import parquet_batches, row_group_runs
 from bnkit.data.readers.sheets import sheet_batches
+from bnkit.data.readers.spans import Span, spans_of
 from bnkit.errors import BnkitError, BnkitTypeError
 from bnkit.files import PathLike, explained
 
@@ -31,11 +32,13 @@ _NO_VALUE = "__HIVE_DEFAULT_PARTITION__"
 
 
 class Portion(NamedTuple):
-    """What can be read apart from the rest of a table: a file, or a run of Parquet row groups."""
+    """What can be read apart from the rest of a table: a file, a run of Parquet row groups, or a
+    span of a CSV file."""
 
     file: Path
     partition: dict[str, str]  # the cells that its folders give, as in year=2024/
     run: list[int] | None = None
+    span: Span | None = None
 
     def batches(self, options: ReadOptions) -> Iterator[Batch]:
         for batch in self._file_batches(options):
@@ -49,6 +52,9 @@ class Portion(NamedTuple):
             yield replace(batch, columns=batch.columns | cells | batch.columns)
 
     def split(self) -> list["Portion"]:
+        if self.file.suffix.lower() in (*_DELIMITED, ".txt"):
+            with explained("read", self.file):
+                return [self._replace(span=span) for span in spans_of(self.file)] or [self]
         if self.file.suffix.lower() not in _PARQUET:
             return [self]
         with explained("read", self.file), self.file.open("rb") as file:
@@ -71,7 +77,9 @@ class Portion(NamedTuple):
             return sheet_batches
         if start.startswith(b"PAR1\x15") or _suffix(self.file) in _PARQUET:
             return partial(parquet_batches, run=self.run)
-        return arff_batches if _suffix(self.file) == ".arff" else delimited_batches
+        if _suffix(self.file) == ".arff":
+            return arff_batches
+        return partial(delimited_batches, span=self.span)
 
 
 def portions_of(path: PathLike) -> list[Portion]:
