@@ -18,6 +18,7 @@ from bnkit.analysis.cases import Coded
 from bnkit.analysis.splits import random_splits
 from bnkit.classifiers.presets import TAN, NaiveBayes
 from bnkit.data.matching import holding_out
+from bnkit.data.variable import MAX_STATES
 from bnkit.errors import BnkitWarning
 from bnkit.kernels.compiler import Flags, Floats, Ints
 from bnkit.rules.measures import wilson_interval
@@ -52,9 +53,8 @@ class Standardiser:
         columns = [rows.codes[name] + 1 for name in adjust]
         states, classes = int(causes.max()) + 1, len(rows.target.states)
         strata = _strata(columns, len(causes))
-        has_tables = not columns or (
-            (strata.max() + 1) * states * _ROWS_PER_STRATUM <= rows.weights.sum()
-        )
+        most = min(rows.weights.sum() / _ROWS_PER_STRATUM, MAX_STATES)
+        has_tables = not columns or (strata.max() + 1) * states <= most
         folds = _FOLDS_OF_TABLES if has_tables else _FOLDS_OF_NETWORKS
         labels = causes * classes + rows.classes
         splits = random_splits(labels, rows.weights, rows.groups, folds, None, seed)

@@ -150,3 +150,12 @@ def test_a_subdivision_of_the_cause_is_not_held_equal():
     rows.loc[::10, "fault"] = "none"
     with pytest.warns(bnkit.BnkitWarning, match="subdividing 'light': 'fault'"):
         assert "fault" not in bnkit.effect(rows, "light", "harm").attrs["adjusted_for"]
+
+
+@pytest.mark.filterwarnings("ignore::bnkit.BnkitWarning")
+def test_more_strata_than_a_variable_may_have_states():
+    names = [*(f"z{at}" for at in range(7)), "cause", "harm"]
+    cells = pd.MultiIndex.from_product([range(4)] * 7 + [range(2)] * 2, names=names).to_frame(False)
+    counts = np.where(cells["harm"] == 1, 20 + 20 * cells["cause"], 80 - 20 * cells["cause"])
+    found = bnkit.effect(cells.assign(n=counts), "cause", "harm", adjust=names[:7], counts="n")
+    np.testing.assert_allclose(found["adjusted"].xs(1, level="harm"), [0.2, 0.4], atol=0.005)
