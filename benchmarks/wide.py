@@ -50,6 +50,8 @@ def calls(table: pd.DataFrame, folder: Path) -> dict[str, Callable[[], Any]]:
         bnkit.TAN,
         bnkit.KDB,
         bnkit.AODE,
+        bnkit.SelectiveNaiveBayes,
+        bnkit.MarkovBlanketClassifier,
         bnkit.AutoClassifier,
     )
     return {f"{kind.__name__}.fit": partial(kind().fit, table, "y", **weight) for kind in kinds} | {
@@ -61,6 +63,9 @@ def calls(table: pd.DataFrame, folder: Path) -> dict[str, Callable[[], Any]]:
         "arc_stability, 5 resamples": partial(
             bnkit.arc_stability, bnkit.TAN(), table, "y", resamples=5, **weight
         ),
+        "check_graph": partial(bnkit.check_graph, table, model.network_.dag, **weight),
+        "effect": partial(bnkit.effect, table, "x1", "y", **weight),
+        "single_factors": partial(bnkit.single_factors, table, "y", **weight),
         "mine_rules": mine,
         "significant, non_redundant": lambda: rules[:].significant().non_redundant(),
         "to_frame": lambda: rules[:].to_frame(),
