@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,6 +26,7 @@ from bnkit.learning.parameters.heldout import HeldOut, neighbours_are_related, w
 from bnkit.learning.parameters.memory import Memory, remembered
 from bnkit.learning.parameters.smoothing import Smoothing
 from bnkit.learning.parameters.stacking import Fitting, blended, stacked
+from bnkit.learning.parameters.twins import twins_among, with_twins_as_folds
 from bnkit.learning.structure.constraints import Constraints
 from bnkit.learning.structure.ensemble import varied_structures
 from bnkit.learning.structure.interactions import missed_interactions
@@ -93,19 +94,19 @@ class AutoClassifier(Preset):
             finest = encoded(replace(options, bins=FINEST_BINS)).variables
 
         plain = Predictor(tuple(terms.values()))
-        judged, how = _with_folds(training, [*plain.inputs, *finest])
-        held_out = HeldOut(judged)
+        judged = _judged(training, [*plain.inputs, *finest])
+        held_out = HeldOut(judged.rows, worth=judged.worth)
         fitting: list[Fitting] = [None, *[self._smoothing(is_auxiliary=True)] * (len(terms) - 1)]
         rough = stacked(plain, fitting, held_out, is_rough=True)
-        further = self._class_tables(rough, judged, main.statistics)
-        further |= discriminative_terms(held_out.rows, finest)
+        further = self._class_tables(rough, judged.rows, main.statistics)
+        further |= discriminative_terms(held_out.rows, finest) if judged.has_lots else {}
         weighted = _with_further(rough, fitting, further.values(), held_out)
         shares = [term.factor_exponents[term.with_class].mean() for term in weighted.terms]
         # The forest stays for queries, and naive Bayes so that further rows have one to weigh.
         useful = (term for at, term in enumerate(weighted.terms) if at < 2 or shares[at])
         predictor = replace(weighted, terms=tuple(useful))
         self._adopt(predictor, training.features, training.is_named, main.history)
-        self.choices_ = _choices(rows, dict(zip([*terms, *further], shares)), how)
+        self.choices_ = _choices(rows, dict(zip([*terms, *further], shares)), judged.how)
 
     def _fit_further(self, training: Training) -> None:
         """The graphs stay, while their tables and weights learn from the new rows."""
@@ -117,8 +118,8 @@ class AutoClassifier(Preset):
         }
         terms, histories = zip(*(self._refitted(training, term) for term in counted))
         plain, memories = Predictor(terms), [Memory.of_saved([term.network]) for term in counted]
-        judged, _ = _with_folds(training, chain(plain.inputs, *others.values()))
-        held_out = HeldOut(judged, remembered(memories, plain))
+        judged = _judged(training, chain(plain.inputs, *others.values()))
+        held_out = HeldOut(judged.rows, remembered(memories, plain), judged.worth)
         fitting: list[Fitting] = [self._smoothing(term.is_auxiliary) for term in terms]
         if len(terms) > 1 and not before.terms[0].factor_exponents.any():
             fitting[0] = None
@@ -181,14 +182,25 @@ def _with_further(
     return stacked(whole, [*fitting, *(how for _, how in further)], held_out)
 
 
-def _with_folds(training: Training, variables: Iterable[Variable]) -> tuple[Dataset, str]:
-    """The rows on which weights are learned, and how they are held out."""
+class _Judged(NamedTuple):
+    """The rows on which weights are learned."""
+
+    rows: Dataset
+    how: str  # they are held out
+    worth: float = 1.0  # of each
+    has_lots: bool = True  # that can fairly be held out, though twins share one
+
+
+def _judged(training: Training, variables: Iterable[Variable]) -> _Judged:
     rows = training.encode(list(dict.fromkeys(variables)))
     if training.is_grouped:
-        return rows, "by groups"
+        return _Judged(rows, "by groups")
+    twins = twins_among(rows)
+    if twins.are_copies:
+        return _Judged(with_twins_as_folds(rows), "with their copies", twins.worth)
     if neighbours_are_related(rows):
-        return with_runs_as_folds(rows), "by runs, since neighbouring rows are related"
-    return rows, "one row at a time"
+        return _Judged(with_runs_as_folds(rows), "by runs, since neighbouring rows are related")
+    return _Judged(rows, "one row at a time", has_lots=twins.are_varied)
 
 
 def _telling_gaps(rows: Dataset) -> list[str]:

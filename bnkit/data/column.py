@@ -227,6 +227,12 @@ class Batch:
         return list((in_parallel if is_slow else map)(function, items))
 
 
+def as_list(values: pd.Index) -> list[Any]:
+    """Like `tolist`, which takes a slow way round for text that Arrow holds."""
+    is_arrow = isinstance(values.array, pd.arrays.ArrowStringArray)
+    return list(pa.array(values.array).to_pylist() if is_arrow else values.tolist())
+
+
 def _narrow(codes: NDArray[Any], values: Any) -> NDArray[Any]:
     return codes.astype(np.min_scalar_type(-len(values) - 1), copy=False)
 

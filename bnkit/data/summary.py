@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bnkit.data.column import Column, Origin
+from bnkit.data.column import Column, Origin, as_list
 from bnkit.data.histogram import Histogram
 from bnkit.data.partitions import add
 from bnkit.data.reading import KINDS, kind_of, type_of
@@ -169,7 +169,7 @@ def _by_value(codes: NDArray[Any], counts: NDArray[Any], weights: Floats | None)
 
 
 def _labels(values: pd.Index) -> list[Label]:
-    labels = values.tolist()
+    labels = as_list(values)
     return labels if values.inferred_type == "string" else list(map(plain, labels))
 
 

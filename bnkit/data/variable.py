@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bnkit.data.column import Column
+from bnkit.data.column import Column, as_list
 from bnkit.data.deciding import Decisions
 from bnkit.data.readers.options import ReadOptions
 from bnkit.data.reading import Reading, implied_reading, kind_of, restorer
@@ -209,7 +209,7 @@ class Variable:
     def _has_states(self, values: pd.Index) -> bool:
         """Whether these values' positions are their codes already."""
         is_plain = not (self.blank or self.unknown) and len(values) <= len(self.states)
-        return is_plain and tuple(values.tolist()) == self.states[: len(values)]
+        return is_plain and tuple(as_list(values)) == self.states[: len(values)]
 
     def _find(self, value: Any, gap_words: frozenset[str]) -> int:
         """A state as written comes before a word for a gap, and that before other spellings."""

@@ -314,7 +314,8 @@ def pairs_of(edges: Edges) -> list[tuple[Any, Any]]:
 
 
 def require_acyclic(parents: Mapping[str, Sequence[str]]) -> None:
+    inner = {parent for own in parents.values() for parent in own}  # a leaf is on no cycle
     try:
-        TopologicalSorter(parents).prepare()
+        TopologicalSorter({name: own for name, own in parents.items() if name in inner}).prepare()
     except CycleError as error:
         raise BnkitError(f"The arcs form a cycle: {' -> '.join(error.args[1])}.") from None

@@ -50,6 +50,25 @@ def gather(codes: Codes, first: int, features: Features, cells: Indices, values:
 
 
 @kernel
+def class_loss(
+    first: Floats, second: Floats, classes: int, truths: Codes, weights: Floats
+) -> float:
+    """The rows' log loss under the sum of two scores. Each has a lane for each class as the row's
+    own, and then one for each as another."""
+    loss = 0.0
+    for row in range(weights.size):
+        truth, top, total = truths[row], 0.0, 1.0
+        own = first[row, truth] + second[row, truth]
+        for lane in range(classes, 2 * classes):
+            odds = first[row, lane] + second[row, lane] - own
+            if lane != classes + truth:
+                lesser = np.exp(-abs(odds - top))
+                total, top = (total * lesser + 1, odds) if odds > top else (total + lesser, top)
+        loss += weights[row] * (top + np.log(total))
+    return loss
+
+
+@kernel
 def differentiate(
     values: Floats, truths: Codes, weights: Floats, theta: Floats,
     by_class: Floats, mean: Floats, gradient: Floats, roots: NDArray[np.float32],

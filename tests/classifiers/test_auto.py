@@ -57,3 +57,30 @@ def test_many_weak_columns_do_not_make_it_worse_than_the_class_prior(data):
     y = table["collision_severity"]
     scores = bnkit.evaluate({"Auto": model}, X, y, groups=table["collision_index"], folds=3).scores
     assert scores.loc["Auto", "log_loss"] < scores.loc["Class prior", "log_loss"]
+
+
+@pytest.mark.parametrize("copies", [2, 5, 1000, "oversampled"])
+def test_copies_of_a_row_do_not_vouch_for_it(copies):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(2500, 8))).add_prefix("x")
+    table["y"] = table["x0"] + table["x1"] + rng.logistic(size=2500) > 0
+    old, new = table[:500], table[500:]
+    if copies == "oversampled":
+        model = bnkit.AutoClassifier().fit(old.sample(2000, replace=True, random_state=0), "y")
+    else:
+        model = bnkit.AutoClassifier().fit(old, "y", np.full(500, copies))
+    assert log_loss(new["y"], model.predict_proba(new)) < 0.6  # 0.53 at best, and 0.69 by chance
+
+
+@pytest.mark.parametrize("states", [1, 3, 200])
+@pytest.mark.parametrize("is_exact", [False, True])
+def test_one_column_gives_the_shares_of_its_states(states, is_exact):
+    rng = np.random.default_rng(states)
+    risks = rng.uniform(0.1, 0.9, states)
+    risks = risks.round() if is_exact and states > 1 else risks
+    risks[0] = 1 - risks[-1] if states > 1 else risks[0]
+    codes = rng.integers(states, size=60_000)
+    table = pd.DataFrame({"x": codes, "y": rng.random(60_000) < risks[codes]})
+    model = bnkit.AutoClassifier(categorical=["x"]).fit(table, "y")
+    found = model.predict_proba(pd.DataFrame({"x": range(states)}))[:, 1]
+    assert np.abs(found - table.groupby("x")["y"].mean()).mean() < 0.01

@@ -116,7 +116,7 @@ def test_auto_is_the_same_however_rows_and_columns_are_ordered_or_summed_up():
     repeated = table.loc[table.index.repeat(counts)].sample(frac=1, random_state=0).iloc[:, ::-1]
     weighted = bnkit.AutoClassifier().fit(table, "y", counts)
     plain = bnkit.AutoClassifier().fit(repeated, "y")
-    assert weighted.choices_["held out"] == "one row at a time"
+    assert weighted.choices_["held out"] == "with their copies"
     np.testing.assert_allclose(weighted.predict_proba(table), plain.predict_proba(table), atol=1e-5)
 
 

@@ -12,6 +12,7 @@ from bnkit.data.variable import Variable
 from bnkit.kernels.compiler import Floats, Ints
 from bnkit.kernels.entries import in_lanes, sum_entries
 from bnkit.kernels.layout import Family, TableLayout
+from bnkit.kernels.stacking import class_loss
 from bnkit.learning.parameters.densities import Grid
 from bnkit.learning.parameters.smoothing import Smoothing
 
@@ -39,15 +40,15 @@ class HeldOut:
     """Leaves out one row at a time or, if the last variable is FOLD, one fold.
 
     Variable 0 is the class. Folds keep the rows of one crash from vouching for each other.
-    `earlier` counts are of other rows, which are never left out.
+    `earlier` counts are of other rows, which are never left out. A judged row has that `worth`.
     """
 
-    def __init__(self, rows: Dataset, earlier: KnownCounts | None = None) -> None:
+    def __init__(self, rows: Dataset, earlier: KnownCounts | None = None, worth: float = 1) -> None:
         self._source, self._earlier = rows, earlier
         self._fold = (len(rows.variables) - 1,) if rows.variables[-1] == FOLD else ()
         self._tables: dict[Factor, Floats] = {}
         self._room, sizes = _KEPT_CELLS, rows.sizes
-        self.rows = rows.transformed(lambda chunk: _distinct_labelled(chunk, sizes))
+        self.rows = rows.transformed(lambda chunk: _distinct_labelled(chunk, sizes, worth))
 
     def factors(self, factors: Sequence[Factor]) -> tuple[TableLayout, Floats, Floats]:
         """A layout over `rows`, and its (cells, classes) log-probabilities under a row's own class
@@ -119,16 +120,12 @@ class ClassLoss:
             return []
         shared = set(graphs[0]).intersection(*graphs)
         self._held_out.tables(self._factors([family for own in graphs for family in own]))
-        common = self._scorer(sorted(shared))
+        common, classes = self._scorer(sorted(shared)), self._held_out.rows.sizes[0]
         scorers = [self._scorer([f for f in own if f not in shared]) for own in graphs]
 
         def losses(chunk: Chunk) -> Floats:
-            base, totals = common(chunk), []
-            for scorer in scorers:
-                scores = base + scorer(chunk)
-                top = np.maximum(scores.max(axis=0), 0)
-                totals.append((top + np.log(np.exp(scores - top).sum(axis=0))) @ chunk.amounts)
-            return np.array(totals)
+            base, rest = common(chunk), (classes, chunk.codes[0], chunk.amounts)
+            return np.array([class_loss(base, scorer(chunk), *rest) for scorer in scorers])
 
         rows = self._held_out.rows
         return list((rows.sum(losses) / (rows.weight or 1)).tolist())
@@ -137,21 +134,12 @@ class ClassLoss:
         return [Factor(family, self._smoothing) for family in families]
 
     def _scorer(self, families: Sequence[Family]) -> Callable[[Chunk], Floats]:
-        """From rows to (classes, rows): the log-odds of each class against the row's own."""
-        classes = self._held_out.rows.sizes[0]
+        """From rows to their scores, as `class_loss` takes them."""
         if not families:
-            return lambda chunk: np.zeros((classes, chunk.length))
+            return lambda chunk: np.zeros((chunk.length, 2 * self._held_out.rows.sizes[0]))
         layout, own, other = self._held_out.factors(self._factors(families))
         entries = in_lanes(np.hstack([own, other]))
-
-        def log_odds(chunk: Chunk) -> Floats:
-            sums = sum_entries(chunk.codes, layout, entries)
-            truth, rows = chunk.codes[0], np.arange(chunk.length)
-            odds = np.ascontiguousarray(sums[:, classes : 2 * classes].T) - sums[rows, truth]
-            odds[truth, rows] = 0
-            return np.asarray(odds)
-
-        return log_odds
+        return lambda chunk: sum_entries(chunk.codes, layout, entries)
 
 
 def neighbours_are_related(rows: Dataset) -> bool:
@@ -179,25 +167,25 @@ def with_runs_as_folds(rows: Dataset) -> Dataset:
     lengths = list(rows.chunks.map(lambda chunk: chunk.length))
     run = int(np.clip(sum(lengths) // _RUNS, 2, _LONGEST_RUN))
 
-    def with_fold(chunk: Chunk, start: int) -> Chunk:
-        return _with_fold(chunk, np.arange(start, start + chunk.length) // run)
+    def dealt(chunk: Chunk, start: int) -> Chunk:
+        return with_fold(chunk, np.arange(start, start + chunk.length) // run)
 
     starts = np.cumsum([0, *lengths]).tolist()
-    return Dataset((*rows.variables, FOLD), rows.chunks.map(with_fold, starts))
+    return Dataset((*rows.variables, FOLD), rows.chunks.map(dealt, starts))
 
 
 def with_groups_as_folds(rows: Dataset) -> Dataset:
     """Groups are dealt by their ids alone, so that no split of the rows changes their folds."""
-    chunks = rows.chunks.map(lambda chunk: _with_fold(chunk, chunk.groups))
+    chunks = rows.chunks.map(lambda chunk: with_fold(chunk, chunk.groups))
     return Dataset((*rows.variables, FOLD), chunks)
 
 
-def _with_fold(chunk: Chunk, turns: Any) -> Chunk:
+def with_fold(chunk: Chunk, turns: Any) -> Chunk:
     return Chunk([*chunk.columns, (turns % len(FOLD.states)).astype(np.int8)], chunk.weights)
 
 
-def _distinct_labelled(chunk: Chunk, sizes: Ints) -> Chunk:
+def _distinct_labelled(chunk: Chunk, sizes: Ints, worth: float) -> Chunk:
     """The rows of known class, each once with its total weight, and with a gap as a last state."""
     chunk = chunk.where(chunk.codes[0] >= 0).distinct()
     codes = np.where(chunk.codes < 0, sizes[:, None].astype(np.int16), chunk.codes)
-    return Chunk(codes, chunk.weights)
+    return Chunk(codes, worth * chunk.amounts)

@@ -38,6 +38,10 @@ class Lots:
         """By name, so that the order of the columns changes nothing."""
         return 1 + np.argsort([variable.name for variable in self.variables[1:]])
 
+    def patterns(self, dealt: Chunk) -> Ints:
+        """A hash of each row's attributes."""
+        return Chunk(dealt.codes[self.attributes]).hashes()
+
     def dealt(self, chunk: Chunk) -> Chunk:
         """The term's variables, with gaps as usual, and then each row's lot."""
         codes = chunk.codes[self.columns]
@@ -45,7 +49,7 @@ class Lots:
         if self.inputs[-1] == FOLD:
             lots = chunk.codes[len(self.inputs) - 1]
         else:
-            lots = (Chunk(codes[self.attributes]).hashes() >> 32) % LOTS  # low bits are parities
+            lots = (self.patterns(Chunk(codes)) >> 32) % LOTS  # the low bits are parities
         return Chunk(np.vstack([codes, lots.astype(np.int16)]), chunk.weights)
 
     def sample(self, chunk: Chunk) -> "Sample":
@@ -54,7 +58,7 @@ class Lots:
 
 @dataclass(frozen=True)
 class Sample:
-    """The distinct rows of least hash. Samples add up to that of all their rows."""
+    """The distinct rows whose patterns are least. Samples add up to that of all their rows."""
 
     rows: Chunk
     lots: Lots
@@ -62,7 +66,7 @@ class Sample:
     @classmethod
     def of(cls, dealt: Chunk, lots: Lots) -> "Sample":
         rows, width = dealt.distinct(), len(lots.sizes) + 4 * lots.sizes[0]
-        order = np.argsort(Chunk(rows.codes[[0, -1, *lots.attributes]]).hashes())
+        order = np.lexsort([*rows.codes[[0, -1]], lots.patterns(rows)])
         return cls(rows.take(order[: min(_SAMPLE_ROWS, _SAMPLE_CELLS // width)]), lots)
 
     def __add__(self, other: "Sample") -> "Sample":

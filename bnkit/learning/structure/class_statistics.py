@@ -5,6 +5,7 @@ from typing import Any
 
 from bnkit.data.dataset import Dataset
 from bnkit.errors import BnkitError
+from bnkit.kernels.layout import Family
 from bnkit.learning.parameters.heldout import ClassLoss
 from bnkit.learning.structure.candidates import Multinet, members_of, parents_in
 from bnkit.learning.structure.constraints import Constraints
@@ -43,12 +44,12 @@ class ClassStatistics(Statistics):
         model: BayesianNetwork | None = None,
     ) -> None:
         super().__init__(rows, rows.variables[0].name, score, constraints, model)
-        self.hidden, self._loss = sorted(hidden), loss
+        self.hidden, self.class_loss = sorted(hidden), loss
         self.attributes = [name for name in self.attributes if name not in self.hidden]
 
     def under(self, model: BayesianNetwork) -> "ClassStatistics":
         """The same statistics, from the counts that a model expects."""
-        parts = self.rows, self.score, self.constraints, self._loss, self.hidden
+        parts = self.rows, self.score, self.constraints, self.class_loss, self.hidden
         return ClassStatistics(*parts, model)
 
     def of_class(self, label: Any) -> Statistics:
@@ -66,14 +67,15 @@ class ClassStatistics(Statistics):
 
     def held_out_losses(self, graphs: Iterable[Any]) -> list[float]:
         """Like `held_out_loss` for many graphs, from one pass over the rows."""
-        unseen, coded = set(map(self.position, self.hidden)), []
+        return self.class_loss.of(list(map(self.class_families, graphs)))
+
+    def class_families(self, graph: Any) -> list[Family]:
+        """By position, those of a graph's families that hold the class."""
+        if isinstance(graph, Multinet) or len(members := members_of(graph, self)) > 1:
+            raise BnkitError("A held-out loss is that of one graph, and not of a mixture.")
         place = {name: at for at, name in enumerate(self.variables)}
-        for graph in graphs:
-            if isinstance(graph, Multinet) or len(members := members_of(graph, self)) > 1:
-                raise BnkitError("A held-out loss is that of one graph, and not of a mixture.")
-            parents = parents_in(members[0], self)
-            families = (tuple(place[name] for name in (*own, c)) for c, own in parents.items())
-            coded.append([family for family in families if 0 in family])
-            if any(unseen.intersection(family[:-1]) for family in coded[-1]):
-                raise BnkitError("A held-out loss needs a graph that has no hidden parents.")
-        return self._loss.of(coded)
+        families = [(*own, child) for child, own in parents_in(members[0], self).items()]
+        families = [family for family in families if self.target in family]
+        if any(parent in self.hidden for family in families for parent in family[:-1]):
+            raise BnkitError("A held-out loss needs a graph that has no hidden parents.")
+        return [tuple(map(place.__getitem__, family)) for family in families]

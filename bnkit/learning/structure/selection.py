@@ -11,15 +11,14 @@ def selective_naive_bayes(statistics: ClassStatistics) -> DAG:
 
     An attribute must gain a nat over all the rows, as a parameter must under AIC.
     """
-    target, left = statistics.variables[0], list(statistics.attributes)
-    graph = DAG([], [target])
-    loss = statistics.held_out_loss(graph)
+    names, everything = statistics.variables, statistics.class_families({})
+    by_child = {names[family[-1]]: family for family in everything}
+    chosen, left = [by_child[names[0]]], [by_child[name] for name in statistics.attributes]
+    (loss,) = statistics.class_loss.of([chosen])
     while left:
-        candidates = [DAG([*graph.edges, (target, name)]) for name in left]
-        losses = statistics.held_out_losses(candidates)
+        losses = statistics.class_loss.of([[*chosen, family] for family in left])
         best = int(np.argmin(np.round(losses, 12)))  # so that rounding decides no tie
         if (loss - losses[best]) * statistics.size < 1:
             break
-        graph, loss = candidates[best], losses[best]
-        del left[best]
-    return graph
+        chosen, loss = [*chosen, left.pop(best)], losses[best]
+    return DAG([(names[0], names[family[-1]]) for family in chosen[1:]], names[:1])
