@@ -98,7 +98,7 @@ class AutoClassifier(Preset):
         held_out = HeldOut(judged.rows, worth=judged.worth)
         fitting: list[Fitting] = [None, *[self._smoothing(is_auxiliary=True)] * (len(terms) - 1)]
         rough = stacked(plain, fitting, held_out, is_rough=True)
-        further = self._class_tables(rough, judged.rows, main.statistics)
+        further = self._class_tables(rough, judged, main.statistics)
         further |= discriminative_terms(held_out.rows, finest) if judged.has_lots else {}
         weighted = _with_further(rough, fitting, further.values(), held_out)
         shares = [term.factor_exponents[term.with_class].mean() for term in weighted.terms]
@@ -139,12 +139,13 @@ class AutoClassifier(Preset):
         return "aic"
 
     def _class_tables(
-        self, weighted: Predictor, judged: Dataset, statistics: Statistics
+        self, weighted: Predictor, judged: "_Judged", statistics: Statistics
     ) -> dict[str, Judged]:
         """Tables of the class given a few attributes, where the networks have missed something."""
         ranking = list(map(statistics.position, statistics.mutual_information().index))
         target, names, rows = statistics.variables[0], statistics.variables, statistics.rows
-        sets = [[names[at] for at in own] for own in missed_interactions(weighted, judged, ranking)]
+        missed = missed_interactions(weighted, judged.rows, ranking, judged.worth)
+        sets = [[names[at] for at in own] for own in missed]
         if not sets:
             return {}
         plans = [plan_of(DAG((name, target) for name in own), statistics) for own in sets]

@@ -18,21 +18,22 @@ _SURE, _LIKELY = 3, 1  # deviations of misfit beyond chance: for the first set, 
 
 
 def missed_interactions(
-    predictor: Predictor, rows: Dataset, ranking: Sequence[int]
+    predictor: Predictor, rows: Dataset, ranking: Sequence[int], worth: float
 ) -> list[Family]:
     """The pairs and triples in whose cells the classes are farthest from those that the predictor
-    expects, by Pearson's statistic. The rows are encoded as the predictor's inputs."""
+    expects, by Pearson's statistic. The rows are encoded as the predictor's inputs, and each
+    has that `worth`."""
     sizes, searched = rows.sizes, [at for at in ranking if rows.sizes[at] > 1][:_SEARCHED]
     sets = [
         own
         for count in (2, 3)
         for own in combinations(searched, count)
-        if sizes[list(own)].prod() * _ROWS_A_CELL <= rows.weight
+        if sizes[list(own)].prod() * _ROWS_A_CELL <= worth * rows.weight
     ]
     if not sets:
         return []
     layout = TableLayout.of(sets, sizes)
-    excess, variance = rows.sum(partial(_residuals, predictor, layout))
+    excess, variance = worth * rows.sum(partial(_residuals, predictor, layout))
     # One more row's variance keeps a cell from counting for much on the strength of one row.
     misfit, chance = (
         np.add.reduceat((own / (variance + 1)).sum(axis=0), layout.offsets[:-1])

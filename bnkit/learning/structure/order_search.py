@@ -6,8 +6,7 @@ read once for a batch of families, and never for a move. A few variables are sol
 
 import logging
 import math
-from graphlib import TopologicalSorter
-from typing import Any
+from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
@@ -65,46 +64,29 @@ def _annealed(
 
 
 def _order_of(pool: Pool, graph: Ints) -> Ints:
-    """Parents first."""
+    """Parents first. A cycle raises CycleError."""
     sorter = TopologicalSorter(dict(enumerate(pool.parents[graph].tolist())))
     return np.array([variable for variable in sorter.static_order() if variable < len(graph)])
 
 
 def _crossed(pool: Pool, first: Ints, second: Ints) -> Ints:
     """The better graph, with each separate region in which the other is better (partition
-    crossover). So a large graph need not come right everywhere in one cycle.
+    crossover). So a large graph need not come right everywhere in one cycle."""
+    from scipy.sparse.csgraph import connected_components
 
-    Only an arc on a cycle of the two graphs together ties its ends into one region.
-    """
     if pool.scores[second].sum() > pool.scores[first].sum() + TIE:
         first, second = second, first
-    ours, theirs = _arcs(pool, first), _arcs(pool, second)
-    loops = _components(ours + theirs, "strong")
-    differences = (ours != theirs).tocoo()
-    differences.data = loops[differences.row] == loops[differences.col]
-    differences.eliminate_zeros()
-    regions = _components(differences, "weak")
+    differences = graph_of(pool.parents[first]) ^ graph_of(pool.parents[second])
+    _, regions = connected_components(differences, directed=False)
     gains = np.bincount(regions, pool.scores[second] - pool.scores[first])
     for region in np.flatnonzero(gains > TIE):
         mixed = np.where(regions == region, second, first)
-        if _components(_arcs(pool, mixed), "strong").max() == len(first) - 1:  # it has no cycle
-            first = mixed
+        try:
+            _order_of(pool, mixed)
+        except CycleError:
+            continue
+        first = mixed
     return first
-
-
-def _arcs(pool: Pool, graph: Ints) -> Any:
-    """As a sparse matrix, by child and parent."""
-    from scipy.sparse import csr_array
-
-    parents, count = pool.parents[graph], len(graph)
-    ends = np.append(0, (parents < count).sum(axis=1).cumsum())
-    return csr_array((np.ones(ends[-1], bool), parents[parents < count], ends), (count, count))
-
-
-def _components(arcs: Any, connection: str) -> Ints:
-    from scipy.sparse.csgraph import connected_components
-
-    return np.asarray(connected_components(arcs, connection=connection)[1])
 
 
 def _optimum(pool: Pool) -> Ints:

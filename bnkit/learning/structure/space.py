@@ -12,11 +12,13 @@ from bnkit.kernels.compiler import Flags, Floats, Indices, Ints
 from bnkit.kernels.layout import Family, TableLayout
 from bnkit.learning.structure.constraints import Arc, Constraints
 from bnkit.learning.structure.scoring import Score
+from bnkit.threads import in_parallel
 
 MAX_FAMILY_CELLS = 2**20
 _DECIMALS = 6  # of a score, so that the order in which rows were added up changes nothing
 TIE = 1e-5  # nats; equivalent graphs differ by rounding alone, which is less
 _BATCH_CELLS = 2**22  # counted in one pass
+_FEW_ROWS = 8192
 
 
 @dataclass(frozen=True)
@@ -86,11 +88,14 @@ class SearchSpace:
         return self.score.ceilings(self.cells(children, parents), self.sizes[children])
 
     def scores(self, children: Indices, parents: Indices) -> Floats:
-        scores = np.empty(len(children))
-        for batch in batches(self.cells(children, parents), _BATCH_CELLS):
+        def of(batch: slice) -> Floats:
             layout = self._layout(np.column_stack([parents[batch], children[batch]]))
-            scores[batch] = self.score.of(layout, self.count(layout))
-        return scores.round(_DECIMALS)
+            return self.score.of(layout, self.count(layout))
+
+        # Many rows keep the threads busy by themselves, and a user's score may not be thread-safe.
+        each = in_parallel if self.rows <= _FEW_ROWS and not self.score.own else map
+        parts = each(of, batches(self.cells(children, parents), _BATCH_CELLS))
+        return np.concatenate([np.empty(0), *parts]).round(_DECIMALS)
 
     def _layout(self, families: Indices) -> TableLayout:
         """Like `TableLayout.of`, for padded rows."""
