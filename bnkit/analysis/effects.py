@@ -36,7 +36,7 @@ def effect(
     *,
     adjust: Iterable[str] | None = None,
     graph: Any = None,
-    groups: Any = None,
+    group: Any = None,
     reference: Label | None = None,
     at_least: Label | None = None,
     weight: str | None = None,
@@ -57,7 +57,7 @@ def effect(
         Those to hold equal. By default, all that go with the outcome.
     graph : DAG, network or list of arcs, optional
         Hold equal a set of columns that blocks its back-door paths.
-    groups : a column, or a value for each row
+    group : a column, or a value for each row
         Rows of one group are related. By default, a crash's id is looked for.
     reference : state, optional
         What differences and ratios compare with. By default, the commonest state.
@@ -97,10 +97,10 @@ def effect(
     named = None if adjust is None else list(dict.fromkeys(map(source.column, one_or_many(adjust))))
     if len({cause, outcome, *(named or ())}) < 2 + len(named or ()):
         raise BnkitError("The cause, the outcome and the columns to adjust for must all differ.")
-    if groups is not None and not isinstance(groups, str):
-        frame, groups = frame.assign(**{"(group)": np.asarray(groups)}), "(group)"
+    if group is not None and not isinstance(group, str):
+        frame, group = frame.assign(**{"(group)": np.asarray(group)}), "(group)"
 
-    cases = Cases.of(frame, plan.overridden(group=groups, keep=[cause, *(named or ())]))
+    cases = Cases.of(frame, plan.overridden(group=group, keep=[cause, *(named or ())]))
     rows = _coded(cases, cause, named)
     if unknown := rows.total(rows.codes[cause] < 0):
         notify(f"Left out {unknown:,.0f} of {rows.total(1):,.0f} rows, which have no {cause!r}.")

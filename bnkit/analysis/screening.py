@@ -65,7 +65,7 @@ class Screen(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         X : a table
             The attributes.
         y, sample_weight : a column of `X`, or a value for each row
-            The class, and how much each row counts.
+            The class, and how many observations each row stands for.
 
         Returns
         -------

@@ -40,7 +40,7 @@ def time_split(
         raise BnkitError("Times must be dates, numbers or an ordered Categorical, and not text.")
     if times.isna().any():
         raise BnkitError(
-            f"{times.isna().sum():,} rows have no time, so they are neither early nor late."
+            f"{times.isna().sum():,} rows have no time, so they cannot be split by it."
         )
     if groups is not None:
         times = times.groupby(groups).transform("min")

@@ -57,8 +57,9 @@ class BayesianNetworkClassifier(Predicting):
         is the whole graph. In {child: parents}, the class is a parent of every attribute besides. A
         list of graphs or `WeightedGraphs` makes a mixture, and `Multinet` a graph for each class.
     weights : None, "learned", "ratio", "odds", {attribute: exponent} or function
-        Exponents on the factors. "ratio" and "odds" are reconstructions of a published scheme. A
-        function goes from `ClassStatistics` to {attribute: exponent}.
+        Attribute weights: exponents on the factors, and not weights of rows. "ratio" and "odds" are
+        reconstructions of a published scheme. A function goes from `ClassStatistics` to
+        {attribute: exponent}.
     hidden : {name: its states, or their number}
         Variables that have no column, for the topology to use. EM learns their tables.
     densities : "gaussian", "kernel" or {column: either}
@@ -71,14 +72,15 @@ class BayesianNetworkClassifier(Predicting):
         What the topology's `arc_gains` and `family_score` measure. `model.score(X, y)` is still
         scikit-learn's accuracy; read this setting with `get_params`.
     required, forbidden : (parent, child) pairs
-        Arcs between attributes.
+        Arcs between attributes that the graph must have, or must not.
     missing : "em" or "state", or {column: either}
-        Whether a gap is unknown, or an answer of its own.
+        How to treat a gap (a missing value): as unknown, by EM, or as a state of its own.
     bins : "quantile", "kmeans", "mdl", a count, (method, count), cuts, or {column: any of them}
+        How numbers are cut into ranges. By default, into five of equal size.
     categorical : columns
         Numbers to take as states, however many there are, and ids that are not to be set aside.
     costs : "balanced", {class: cost of missing it} or {true: {predicted: cost}}
-        Change `predict`, and never the probabilities.
+        Make `predict` choose the class of least expected cost. The probabilities do not change.
     structural_em : bool
         With gaps, whether EM learns the graph too. If not, the available cases choose it, which is
         far quicker where many columns have gaps.

@@ -11,7 +11,8 @@ from bnkit.cli import discovery, effects, exploring, learning, mining, models, s
 from bnkit.errors import BnkitError
 
 app = typer.Typer(
-    help="Bayesian network classifiers and association rules, drawn as one graph.",
+    help="Find and predict what goes with an outcome in a table, by Bayesian networks and "
+    "association rules. To start, run `bnkit demo`.",
     no_args_is_help=True,
     add_completion=False,
     rich_markup_mode=None,

@@ -38,30 +38,47 @@ def learn(
     reading: Reading,
     file: File,
     out: ModelOut,
-    method: Annotated[str, Option(help="order, tabu or pc.")] = "order",
-    score: Annotated[str, Option(help="bic, aic, bdeu, k2, qnml or loglik.")] = "bic",
-    penalty: Annotated[float | None, Option(help="Nats for each free parameter.")] = None,
-    prior_rows: Annotated[float | None, Option(help="Of bdeu; by default 1.")] = None,
-    level: Annotated[float | None, Option(help="Of pc's tests; by default 0.01.")] = None,
+    method: Annotated[
+        str, Option(help="The search: order (annealing over orders), tabu (hill climbing) or pc.")
+    ] = "order",
+    score: Annotated[
+        str, Option(help="What the search maximises: bic, aic, bdeu, k2, qnml or loglik.")
+    ] = "bic",
+    penalty: Annotated[
+        float | None,
+        Option(help="The score's penalty for each free parameter; more gives fewer arcs."),
+    ] = None,
+    prior_rows: Annotated[
+        float | None, Option(help="The equivalent sample size of --score bdeu; by default 1.")
+    ] = None,
+    significance: Annotated[
+        float | None, Option(help="The significance level of --method pc; by default 0.01.")
+    ] = None,
     require: Annotated[list[str] | None, _arcs("An arc that the graph must have.")] = None,
-    forbid: Annotated[list[str] | None, _arcs("An arc that it must not have.")] = None,
+    forbid: Annotated[list[str] | None, _arcs("An arc that the graph must not have.")] = None,
     max_parents: Annotated[
         int | None, Option(min=0, help="The most parents of a variable.")
     ] = None,
     start: Annotated[
         Path | None, Option(metavar="MODEL", help="Search from this network or graph.")
     ] = None,
-    effort: Annotated[float, Option(help="Scales the search's work.")] = 1.0,
-    seed: Annotated[int, Option(min=0, help="Of the search and the resamples.")] = 0,
+    effort: Annotated[float, Option(help="How long to search; 2 does twice the work.")] = 1.0,
+    seed: Annotated[
+        int, Option(min=0, help="The random seed of the search and the resamples.")
+    ] = 0,
     resamples: Annotated[
         int | None,
-        Option(min=1, help="Keep the arcs that so many bootstrap samples agree on."),
+        Option(min=1, help="Learn from this many bootstrap samples, and keep the stable arcs."),
     ] = None,
     threshold: Annotated[
-        float | None, Option(min=0, max=1, help="The least stability; by default, over half.")
+        float | None,
+        Option(
+            min=0, max=1, help="The share of resamples that an arc needs; by default, over half."
+        ),
     ] = None,
     stability: Annotated[
-        Path | None, Option(metavar="TABLE", help="Write each arc's stability here.")
+        Path | None,
+        Option(metavar="TABLE", help="Write each arc's share of the resamples to this file."),
     ] = None,
     picture: Annotated[
         Path | None,
@@ -75,7 +92,7 @@ def learn(
     counts: Counts = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Learn a general network, graph and tables, and save it."""
+    """Learn a Bayesian network over all the columns, with no target, and save it."""
     from bnkit.data.observations import Observations, kish_weighted
     from bnkit.drawing.picture import format_of
 
@@ -96,7 +113,7 @@ def learn(
         score=score,
         penalty=penalty,
         prior_rows=prior_rows,
-        level=level,
+        significance=significance,
         required=required,
         forbidden=forbidden,
         max_parents=max_parents,

@@ -21,16 +21,26 @@ def effect(
     cause: Annotated[str, Option(metavar="COL", help="The column whose states are compared.")],
     outcome: Annotated[
         str | None,
-        Option("--outcome", "--target", metavar="COL", help="By default, the study's target."),
+        Option(
+            "--outcome",
+            "--target",
+            metavar="COL",
+            help="The outcome; by default the study's target.",
+        ),
     ] = None,
     adjust: Annotated[
-        list[str] | None, Option(metavar="COL", help="A column to hold equal. Repeatable.")
+        list[str] | None,
+        Option(
+            metavar="COL", help="A confounder to hold equal; by default bnkit chooses. Repeatable."
+        ),
     ] = None,
     graph: Annotated[
-        Path | None, Option(metavar="MODEL", help="Take the columns to hold equal from this graph.")
+        Path | None,
+        Option(metavar="MODEL", help="A causal graph, from which to choose the confounders."),
     ] = None,
     reference: Annotated[
-        str | None, Option(metavar="STATE", help="Compare with this; by default the commonest.")
+        str | None,
+        Option(metavar="STATE", help="The state to compare with; by default the commonest."),
     ] = None,
     study: StudyFile = None,
     at_least: AtLeast = None,
@@ -41,7 +51,7 @@ def effect(
         Path | None, Option(help="A .csv, .xlsx or .parquet file of every figure.")
     ] = None,
 ) -> None:
-    """Compare a column's states, as counted and with other columns held equal."""
+    """Compare the outcome's risk across a column's states, crude and adjusted for confounders."""
     from bnkit.audit.plan import Plan
 
     terminal.check_table_output(out, file, study, graph)
@@ -53,7 +63,7 @@ def effect(
         cause,
         adjust=adjust,
         graph=graph and bnkit.load(graph),
-        groups=group,
+        group=group,
         reference=reference,
         study=plan,
     )

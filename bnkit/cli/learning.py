@@ -53,7 +53,11 @@ def fit(
     study: StudyFile = None,
     at_least: AtLeast = None,
     model: Annotated[
-        str, Option(help=f"{', '.join(_MODELS)}, or a topology as package.module:function.")
+        str,
+        Option(
+            help="nb (naive Bayes), wnb (weighted), tan (tree-augmented), kdb (k-dependence), "
+            "aode, auto (AutoClassifier), or your own topology as package.module:function."
+        ),
     ] = "auto",
     alpha: Alpha = 1.0,
     drop: Drop = None,

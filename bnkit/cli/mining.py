@@ -31,10 +31,9 @@ if TYPE_CHECKING:
 
     from bnkit.rules.baskets import Baskets
 
-Share = Annotated[
-    list[str] | None,
-    Option(metavar="[CLASS=]SHARE", help="A share or 'auto', for all classes or one. Repeatable."),
-]
+
+def _share(help: str) -> Any:
+    return Option(metavar="[CLASS=]SHARE", help=f"{help} For all classes or one. Repeatable.")
 
 
 @reads_table
@@ -50,15 +49,25 @@ def rules(
     ] = None,
     study: StudyFile = None,
     at_least: AtLeast = None,
-    min_support: Share = None,
-    min_confidence: Share = None,
-    min_lift: Annotated[float, Option(help="Lift must be above it.")] = 1.0,
+    min_support: Annotated[
+        list[str] | None, _share("The least share of rows that a rule covers; by default 'auto'.")
+    ] = None,
+    min_confidence: Annotated[
+        list[str] | None,
+        _share("The least P(consequent | conditions), or 'auto'; by default 0.01."),
+    ] = None,
+    min_lift: Annotated[
+        float, Option(help="Keep rules whose lift (confidence over the base rate) is above this.")
+    ] = 1.0,
     max_length: Annotated[int | None, Option(min=1, help="The most conditions in a rule.")] = None,
     significant: Annotated[
-        bool, Option("--significant", help="Only rules that beat chance.")
+        bool,
+        Option(
+            "--significant", help="Keep rules that pass Fisher's test, corrected for the search."
+        ),
     ] = False,
     non_redundant: Annotated[
-        bool, Option("--non-redundant", help="Only rules that beat simpler ones.")
+        bool, Option("--non-redundant", help="Keep rules more confident than every simpler one.")
     ] = False,
     baskets: Annotated[
         bool,
@@ -66,18 +75,18 @@ def rules(
     ] = False,
     basket: Annotated[
         list[str] | None,
-        Option(metavar="COL", help="In a long table, what a basket's rows share. Repeatable."),
+        Option(metavar="COL", help="The basket's id, where a row is one item. Repeatable."),
     ] = None,
     item: Annotated[str | None, Option(metavar="COL", help="The column of baskets' items.")] = None,
     antecedent: Annotated[
         list[str] | None,
-        Option(metavar="ITEM", help="Allow only these on the left: an item, COL or COL=STATE."),
+        Option(metavar="ITEM", help="Allow only these as conditions: an item, COL or COL=STATE."),
     ] = None,
     consequent: Annotated[
-        list[str] | None, Option(metavar="ITEM", help="Allow only these on the right.")
+        list[str] | None, Option(metavar="ITEM", help="Allow only these as conclusions.")
     ] = None,
     exclude: Annotated[
-        list[str] | None, Option(metavar="ITEM", help="Allow these on neither side.")
+        list[str] | None, Option(metavar="ITEM", help="Leave these items out of every rule.")
     ] = None,
     itemsets: Annotated[
         str | None,

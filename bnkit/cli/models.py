@@ -78,7 +78,8 @@ def query(
     model: Model,
     variable: Annotated[str, Argument(help="The variable to ask about.")],
     evidence: Annotated[
-        list[str] | None, Argument(metavar="[NAME=STATE]...", help="What is known.")
+        list[str] | None,
+        Argument(metavar="[NAME=STATE]...", help="The evidence, such as speed_limit=60."),
     ] = None,
     do: Annotated[
         list[str] | None,
@@ -89,13 +90,13 @@ def query(
     ] = None,
     encoding: Encoding = None,
 ) -> None:
-    """Print a variable's posterior given some evidence, from the unweighted network."""
+    """Print a variable's probabilities given some evidence, from a saved model's network."""
     from bnkit.io.graphs import distribution_of
 
     network = distribution_of(bnkit.load(model, encoding=encoding))
     if do:
         if len(network.members) > 1:
-            raise BnkitError(f"{model} holds a mixture of networks, whose arcs are no causes.")
+            raise BnkitError(f"{model} holds a mixture of networks, whose arcs cannot be causes.")
         network = network.members[0].do(_findings(do, network.schema))
     known = _findings(evidence or [], network.schema)
     posterior = network.query(variable, known)
@@ -144,7 +145,11 @@ def convert(
         Path, Argument(metavar="OUT", help="The file to write; its suffix gives the format.")
     ],
     unweighted: Annotated[
-        bool, Option("--unweighted", help="Write just the network_ of a classifier or graph.")
+        bool,
+        Option(
+            "--unweighted",
+            help="Write only a classifier's plain network, without weights or rules.",
+        ),
     ] = False,
     encoding: Encoding = None,
 ) -> None:

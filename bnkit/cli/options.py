@@ -22,27 +22,36 @@ if TYPE_CHECKING:
 File = Annotated[
     Path, Argument(help="A CSV, Excel, Parquet or ARFF file, or a folder of CSV or Parquet.")
 ]
-Model = Annotated[Path, Argument(help="A model file: .json, .bif, .xmlbif, .net or .xdsl.")]
+Model = Annotated[Path, Argument(help="A model file: .json, .bif, .xmlbif, .net, .xdsl or .dsc.")]
 Target = Annotated[
-    str | None, Option(metavar="COL", help="The column to explain, unless a study names it.")
+    str | None, Option(metavar="COL", help="The column to explain; needed unless --study names it.")
 ]
 StudyFile = Annotated[
-    Path | None, Option(metavar="FILE", help="A study.toml, which the other options override.")
+    Path | None,
+    Option(metavar="FILE", help="A study.toml of saved choices; other options override it."),
 ]
 AtLeast = Annotated[
-    str | None, Option(metavar="CLASS", help="Explain this class and all worse ones together.")
+    str | None,
+    Option(metavar="CLASS", help="Merge this class with all worse ones, as in Serious or Fatal."),
 ]
 Drop = Annotated[list[str] | None, Option(metavar="COL", help="Leave a column out. Repeatable.")]
 Keep = Annotated[
     list[str] | None,
-    Option(metavar="COL", help="Use a column that would be set aside. Repeatable."),
+    Option(
+        metavar="COL", help="Use a column that bnkit would leave out, such as an id. Repeatable."
+    ),
 ]
-Group = Annotated[str | None, Option(metavar="COL", help="The id that rows of one crash share.")]
+Group = Annotated[
+    str | None,
+    Option(metavar="COL", help="An id that related rows share, such as the vehicles of one crash."),
+]
 Weight = Annotated[
-    str | None, Option(metavar="COL", help="How much each row counts, as one observation.")
+    str | None,
+    Option(metavar="COL", help="Sampling weights, as in a survey; each row is one observation."),
 ]
 Counts = Annotated[
-    str | None, Option(metavar="COL", help="How many observations each row stands for.")
+    str | None,
+    Option(metavar="COL", help="Frequencies: how many identical observations each row stands for."),
 ]
 TableOut = Annotated[
     Path | None,
@@ -50,9 +59,16 @@ TableOut = Annotated[
         help="A .csv, .tsv, .csv.gz, .parquet or .xlsx file; by default, CSV on standard output."
     ),
 ]
-Encoding = Annotated[str | None, Option(help="Of a BIF or NET file, such as gbk or cp1252.")]
+Encoding = Annotated[
+    str | None, Option(help="The text encoding of a BIF, NET or DSC file, such as gbk or cp1252.")
+]
 ModelOut = Annotated[Path, Option(metavar="MODEL", help="The model file to write.")]
-Alpha = Annotated[float, Option(min=0, help="The pseudo-count added to every cell.")]
+Alpha = Annotated[
+    float,
+    Option(
+        min=0, help="Smoothing: the pseudo-count added to every cell of the probability tables."
+    ),
+]
 Scheduler = Annotated[
     str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
 ]
@@ -64,10 +80,14 @@ class Reading:
 
     missing: Annotated[
         list[str] | None,
-        Option(metavar="[COL=]TEXT", help="A code for a gap, such as -1. Repeatable."),
+        Option(metavar="[COL=]TEXT", help="A code that means missing, such as -1. Repeatable."),
     ] = None
-    encoding: Annotated[str | None, Option(help="Such as gbk or cp1252.")] = None
-    sheet: Annotated[str | None, Option(help="An Excel sheet's name.")] = None
+    encoding: Annotated[
+        str | None, Option(help="The text encoding, such as gbk or cp1252; by default detected.")
+    ] = None
+    sheet: Annotated[
+        str | None, Option(help="The Excel sheet to read; by default the largest.")
+    ] = None
     separator: Annotated[str | None, Option(help="The character between cells.")] = None
     decimal: Annotated[str | None, Option(help="The decimal mark: '.' or ','.")] = None
     dayfirst: Annotated[

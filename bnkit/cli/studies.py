@@ -52,15 +52,21 @@ def analyze(
     weight: Weight = None,
     counts: Counts = None,
     at_least: AtLeast = None,
-    time: Annotated[str | None, Option(metavar="COL", help="The column that says when.")] = None,
+    time: Annotated[
+        str | None,
+        Option(metavar="COL", help="The column of dates or years, for change over time."),
+    ] = None,
     test_from: Annotated[
-        str | None, Option(metavar="WHEN", help="Test on later rows: a date, a year or 'auto'.")
+        str | None,
+        Option(
+            metavar="WHEN", help="Test the models on rows from this date or year on, or 'auto'."
+        ),
     ] = None,
     max_length: Annotated[
         int | None, Option(min=1, help="The most conditions in a rule; by default 3.")
     ] = None,
 ) -> None:
-    """Compare classifiers on a table, mine its rules, and write a report."""
+    """Write a report on what goes with a target column, and how well it can be predicted."""
     from bnkit.audit.plan import Plan
     from bnkit.report.outputs import study_files
 
@@ -79,7 +85,7 @@ def stats19(
     collisions: Annotated[Path, Argument(help="The collisions file, as the DfT publishes it.")],
     vehicles: Annotated[Path | None, Argument(help="The vehicles file, to join to it.")] = None,
     casualties: Annotated[
-        Path | None, Argument(help="The casualties file, for a row each.")
+        Path | None, Argument(help="The casualties file, to get a row for each casualty.")
     ] = None,
     out: TableOut = None,
     motorway: Annotated[bool, Option("--motorway", help="Keep only motorway collisions.")] = False,

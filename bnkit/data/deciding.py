@@ -71,7 +71,7 @@ class Decisions:
             if not example or shown != {1 - trained}:
                 return reading
             raise BnkitError(
-                f"The {kind}s in {name!r} are written otherwise than in training, so "
+                f"The {kind}s in {name!r} are written differently from those in training, so "
                 f"{example!r} could {_doubt(kind)}."
             )
         if example and not shown:

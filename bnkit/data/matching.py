@@ -125,7 +125,10 @@ def read_rows(source: Source, variables: Sequence[Variable]) -> Dataset:
         }
         read = rows.chunks.sum(partial(_read_cells, variables, by_name))
         _require_readable({name: variables[at] for name, at in by_name.items()}, read, unread)
-        notify(f"States that the model has never seen count as missing ({_examples(unread)}).")
+        message = f"States that the model has never seen count as missing ({_examples(unread)})."
+        if numbers := [v.name for v in variables if v.name in unread and _is_unbinned_number(v)]:
+            message += f" To read any number in {listing(numbers)}, fit with bins= naming it."
+        notify(message)
     return rows
 
 
@@ -206,6 +209,11 @@ def _require_readable(
             f"{len(variables):,} columns ({_examples(lost or unread, 3)}); the table may hold "
             "codes where training had labels, or be another table."
         )
+
+
+def _is_unbinned_number(variable: Variable) -> bool:
+    reader = variable.reader
+    return reader.kind == "number" and reader.part is None and variable.cuts is None
 
 
 def _examples(unread: Unread, most: int = 12) -> str:

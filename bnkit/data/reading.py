@@ -98,7 +98,9 @@ class Reading:
             and (reading.kind != "duration" or reading.unit in (None, *SECONDS))
             and (not reading.zone or is_zone(reading.zone))
         ):
-            raise BnkitError(f"This is no way to read a column: {dict(data)}.")
+            raise BnkitError(
+                f"The saved description of how to read a column is not valid: {dict(data)}."
+            )
         return reading
 
     def to_json(self) -> dict[str, Any]:

@@ -89,7 +89,7 @@ def _read(path: PathLike, decimal: str | None, readings: dict[str, Reading]) -> 
     source = Source.of_file(path, ReadOptions(rename=_current_names))
     texts = [name for name in source.names if name in code_book() or name in _IDS]
     if not texts:
-        raise BnkitError(f"{path} is no STATS19 file: it has {listing(source.names, 5)}.")
+        raise BnkitError(f"{path} is not a STATS19 file: it has {listing(source.names, 5)}.")
     missing = {name: [*gap_codes(name), *GAP_WORDS] for name in source.names}
     source = source.with_options(missing=missing, decimal=decimal, dayfirst=True, text=texts)
     table = as_frame(source)

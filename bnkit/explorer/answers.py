@@ -32,7 +32,7 @@ class Answers:
     def __init__(self, thing: Any, data: Any = None, counts: Any = None) -> None:
         self._graph, self._network = graph_of(thing), distribution_of(thing)
         if data is None and counts is not None:
-            raise BnkitError("Counts are a column of the data, so they need the data too.")
+            raise BnkitError("counts names a column of the data, so give the data too.")
         self._data = None if data is None else Sample(data, self._network.schema, counts)
         self._version = lru_cache(maxsize=32)(self._edited)
         self._scenarios = Scenarios(self._version)

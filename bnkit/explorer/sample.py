@@ -78,4 +78,4 @@ class Sample:
             variable.name: pd.Categorical.from_codes(codes, pd.RangeIndex(len(variable.states)))
             for variable, codes in zip(self._dataset.variables, self._kinds.codes)
         }
-        return graph_score(pd.DataFrame(columns), dag, sample_weight=self._kinds.amounts)
+        return graph_score(pd.DataFrame(columns), dag, counts=self._kinds.amounts)

@@ -82,7 +82,9 @@ def numbers(text: str, count: int, child: Variable) -> list[float]:
         return list(map(float, words))
     except ValueError as error:
         word = str(error).partition(": ")[2][:40]
-        raise BnkitError(f"The table of {child.name!r} holds {word}, which is no number.") from None
+        raise BnkitError(
+            f"The table of {child.name!r} holds {word}, which is not a number."
+        ) from None
 
 
 def assemble(nodes: Sequence[Node], tables: Sequence[Table]) -> BayesianNetwork:

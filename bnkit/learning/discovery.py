@@ -35,7 +35,7 @@ def learn_network(
     score: str | FamilyScore = "bic",
     penalty: float | None = None,
     prior_rows: float | None = None,
-    level: float | None = None,
+    significance: float | None = None,
     required: Edges = (),
     forbidden: Edges = (),
     max_parents: int | None = None,
@@ -67,7 +67,7 @@ def learn_network(
         Nats for each free parameter, in place of the score's own.
     prior_rows : float, optional
         BDeu's equivalent sample size, by default 1.
-    level : float, optional
+    significance : float, optional
         Of PC's tests, by default 0.01.
     required, forbidden : list of (parent, child)
     max_parents : int, optional
@@ -95,7 +95,7 @@ def learn_network(
     >>> bnkit.learn_network(table).edges
     [('ice', 'delay'), ('fog', 'delay')]
     """
-    _check(method, level, max_parents, start, effort, seed)
+    _check(method, significance, max_parents, start, effort, seed)
     required, forbidden = list(required), list(forbidden)
     first = as_dag(() if start is None else start)
     named = ends_of([*required, *forbidden, *first.edges])
@@ -107,7 +107,7 @@ def learn_network(
     scorer = Score.named(score, rows.weight, names, penalty=penalty, prior_rows=prior_rows)
 
     if method == "pc":
-        edges = pc(by_name, constraints, level or _LEVEL).edges
+        edges = pc(by_name, constraints, significance or _LEVEL).edges
     else:
         edges = searched(
             by_name, scorer, constraints, method, max_parents, first.edges, effort, seed
@@ -139,17 +139,21 @@ def searched(
     return [(space.names[parent], space.names[child]) for parent, child in np.argwhere(arcs)]
 
 
-def _check(method: Any, level: Any, max_parents: Any, start: Any, effort: Any, seed: Any) -> None:
+def _check(
+    method: Any, significance: Any, max_parents: Any, start: Any, effort: Any, seed: Any
+) -> None:
     if method not in (*_SEARCHES, "pc"):
         raise BnkitError(f"method must be 'order', 'tabu' or 'pc', not {method!r}.")
     if method == "pc" and max_parents is not None:
         raise BnkitError("The PC algorithm cannot limit the number of parents.")
     if method == "pc" and start is not None:
         raise BnkitError("The PC algorithm takes no start.")
-    if level is not None and method != "pc":
-        raise BnkitError("level belongs to the method 'pc'.")
-    if level is not None and not (isinstance(level, Real) and 0 < float(level) < 1):
-        raise BnkitError(f"level must lie between 0 and 1, not {level!r}.")
+    if significance is not None and method != "pc":
+        raise BnkitError("significance applies only to the method 'pc'.")
+    if significance is not None and not (
+        isinstance(significance, Real) and 0 < float(significance) < 1
+    ):
+        raise BnkitError(f"significance must lie between 0 and 1, not {significance!r}.")
     if not (isinstance(effort, Real) and 0 < float(effort) < np.inf):
         raise BnkitError(f"effort must be a number above 0, not {effort!r}.")
     whole = {"seed": seed, "max_parents": 0 if max_parents is None else max_parents}

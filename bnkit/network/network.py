@@ -440,7 +440,7 @@ def plan_for(schema: Sequence[Variable], parents: Mapping[str, Sequence[str]]) -
         named = parents.get(child, ())
         for parent in named:
             if parent not in positions:
-                raise BnkitError(f"{child!r} has the parent {parent!r}, which is no variable.")
+                raise BnkitError(f"{child!r} has the parent {parent!r}, which is not a variable.")
         if len(set(named)) < len(named):
             raise BnkitError(f"{child!r} has the same parent twice.")
         families.append((*(positions[parent] for parent in named), position))

@@ -22,7 +22,8 @@ def variances(network: BayesianNetwork, variable: str, evidence: Evidence | None
     """By state. Each row of a table is an independent Dirichlet, but in the thin families."""
     if (support := network.support) is None:
         raise BnkitError(
-            "An interval needs the counts behind the tables, and this network has none."
+            "An interval needs the counts behind the tables, and this network has none; "
+            "fit it with fit_network, and keep it as .json."
         )
     position, layout = network.position(variable), network.plan.layout
     engine, codes = conditioned(network.engine, network.schema, evidence)

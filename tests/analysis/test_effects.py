@@ -58,7 +58,7 @@ def test_intervals_cover_as_often_as_they_say(copies):
             sizes = np.random.default_rng(seed).integers(1, copies + 1, len(rows))
             rows = rows.assign(crash=range(len(rows))).iloc[np.repeat(range(len(rows)), sizes)]
         groups = "crash" if copies > 1 else None
-        risks = bnkit.effect(rows, "light", "harm", graph=network, groups=groups, reference="lit")
+        risks = bnkit.effect(rows, "light", "harm", graph=network, group=groups, reference="lit")
         own = risks.loc["unlit", "yes"]
         covered.append(
             [

@@ -69,7 +69,7 @@ def test_the_order_of_a_date_is_remembered(month_first, run, others):
 
 def test_a_file_whose_dates_show_the_other_order_needs_the_option(month_first, run):
     new = saved({"day": ["01.07.2025", "17.01.2025"]})
-    assert "otherwise than in training" in run("predict model.json", new).err
+    assert "differently from those in training" in run("predict model.json", new).err
     assert run("predict model.json --dayfirst", new).table["predicted"].tolist() == [
         "summer",
         "winter",
@@ -308,3 +308,13 @@ def test_an_unseen_number_stays_a_number_when_a_file_is_imputed():
     Path("new.csv").write_text("x,y\n30,a\n,b\n50,a\n")
     with pytest.warns(BnkitWarning, match="never seen"):
         assert network.impute("new.csv")["x"].tolist() == [30, 60, 50]
+
+
+def test_an_unseen_number_gets_advice_that_works():
+    table = pd.DataFrame({"speed": [30, 60] * 10, "road": ["A", "B"] * 10, "harm": [0, 1] * 10})
+    new = pd.DataFrame({"speed": [70], "road": ["C"]})
+    with pytest.warns(BnkitWarning, match="any number in 'speed', fit with bins="):
+        assert bnkit.NaiveBayes().fit(table, "harm").predict_proba(new)[0, 1] == pytest.approx(0.5)
+    with pytest.warns(BnkitWarning, match=r"\('road': 'C'\)\.$"):
+        binned = bnkit.NaiveBayes(bins={"speed": 2}).fit(table, "harm")
+        assert binned.predict_proba(new)[0, 1] > 0.9

@@ -162,7 +162,7 @@ def test_different_collisions_with_one_id_are_reported_and_never_joined(saved, j
         (VEHICLES, COLLISIONS, "give the collisions first"),
         (COLLISIONS, "collision_index,vehicle_type Z,9", "check the years"),
         (COLLISIONS, "vehicle_type,sex_of_driver 9,1", "no column 'collision_index' to join by"),
-        ("make,model a,b", VEHICLES, "is no STATS19 file"),
+        ("make,model a,b", VEHICLES, "is not a STATS19 file"),
         ("collision_index,road_type A,1", "collision_index,vehicle_type A,9", "'first_road_class'"),
         ("collision_index,first_road_class A,3", "collision_index,vehicle_type A,9", "a motorway"),
     ],

@@ -160,3 +160,9 @@ def test_held_out_rows_punish_too_few_arcs_and_too_many():
 def test_bad_input_is_refused(call, message):
     with pytest.raises(BnkitError, match=message):
         call()
+
+
+def test_a_score_of_counts_is_that_of_the_rows_repeated():
+    doubled = ROWS.loc[ROWS.index.repeat(2)]
+    counted = bnkit.graph_score(ROWS, NETWORK, counts=[2] * len(ROWS))
+    assert counted == pytest.approx(bnkit.graph_score(doubled, NETWORK))

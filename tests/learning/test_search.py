@@ -198,7 +198,7 @@ def test_a_scores_parameters_tell(wide):
     assert arcs(penalty=1) == arcs(score="aic")
     assert arcs(penalty=1e6) == []
     assert len(arcs(score="bdeu", prior_rows=500)) > len(arcs(score="bdeu"))
-    assert len(arcs(method="pc", level=0.5)) > len(arcs(method="pc"))
+    assert len(arcs(method="pc", significance=0.5)) > len(arcs(method="pc"))
 
 
 def test_qnml_is_close_to_its_definition():
@@ -251,10 +251,10 @@ def test_the_smallest_tables(method):
         ({"method": "ges"}, "method must be"),
         ({"score": "bde"}, "score must be one of"),
         ({"score": lambda *_: np.nan}, "finite number"),
-        ({"prior_rows": 5}, "belongs to the score 'bdeu'"),
+        ({"prior_rows": 5}, "applies only to the score 'bdeu'"),
         ({"penalty": -1}, "penalty must be"),
-        ({"level": 0.05}, "belongs to the method 'pc'"),
-        ({"method": "pc", "level": 5}, "between 0 and 1"),
+        ({"significance": 0.05}, "applies only to the method 'pc'"),
+        ({"method": "pc", "significance": 5}, "between 0 and 1"),
         ({"method": "pc", "max_parents": 2}, "cannot limit"),
         ({"effort": 0}, "effort must be"),
         ({"seed": -1}, "seed must be"),
@@ -274,7 +274,7 @@ def test_a_bad_option_is_named(options, message):
 def test_pc_gives_a_dag_that_obeys_however_its_tests_conflict(seed, arcs):
     table = random_table(seed, 7, rows=80, density=0.7)
     found = bnkit.learn_network(
-        table, method="pc", level=0.4, required=arcs[:1], forbidden=arcs[1:9]
+        table, method="pc", significance=0.4, required=arcs[:1], forbidden=arcs[1:9]
     )
     assert arcs[0] in found.edges
     assert not set(arcs[1:9]) & set(found.edges)
@@ -290,7 +290,7 @@ def test_pc_leaves_out_what_no_table_could_hold():
     causes = pd.DataFrame(rng.integers(8, size=(5000, 8))).add_prefix("v")
     table = causes.assign(total=causes.sum(axis=1) // 8).astype("category")
     with pytest.warns(bnkit.BnkitWarning, match="3 weakest"):
-        assert len(bnkit.learn_network(table, method="pc", level=1e-4).parents("total")) == 5
+        assert len(bnkit.learn_network(table, method="pc", significance=1e-4).parents("total")) == 5
 
 
 def test_structural_em_does_not_stall_on_many_gaps(child):

@@ -29,7 +29,7 @@ def graph_score(
     graph: Any,
     score: str = "bic",
     *,
-    sample_weight: Any = None,
+    counts: Any = None,
     bins: Bins = "quantile",
     categorical: Collection[str] = (),
     missing: Missing = "em",
@@ -46,7 +46,9 @@ def graph_score(
     graph : DAG, list of arcs, networkx DiGraph or network
     score : {"bic", "aic", "bdeu", "loglik"}
         BDeu's prior is worth one row.
-    sample_weight, bins, categorical, missing
+    counts : column name or array, optional
+        How many observations each row stands for.
+    bins, categorical, missing
         As for `learn_network`, whose search maximises this score.
 
     Returns
@@ -62,7 +64,7 @@ def graph_score(
     """
     dag = as_dag(graph)
     options = EncodingOptions(bins, categorical, missing, dag.variables, keep_unused=True)
-    rows = training_rows(table, sample_weight, options)
+    rows = training_rows(table, counts, options)
     scorer, plan = Score.named(score, rows.weight), plan_over(rows.variables, dag)
     (estimate,), _ = EM(rows, Smoothing(0.0)).run([plan])
     return estimate.score(scorer.of)
@@ -72,7 +74,7 @@ def check_graph(
     table: Any,
     graph: Any,
     *,
-    level: float = 0.05,
+    significance: float = 0.05,
     hidden: Any = (),
     sample_weight: Any = None,
     counts: Any = None,
@@ -90,7 +92,7 @@ def check_graph(
     table : DataFrame or path
     graph : DAG, networkx DiGraph, network, or list of arcs
         A list of arcs is taken to be over all the table's columns.
-    level : float
+    significance : float
         The chance that a true graph has any claim `violated`.
     hidden : str or list of str, optional
         The graph's variables that have no column. Only claims without them are tested.
@@ -112,8 +114,8 @@ def check_graph(
     >>> checks.loc[checks["violated"], ["first", "second"]].to_numpy().tolist()
     [['wet', 'rain']]
     """
-    if not 0 < level < 1:
-        raise BnkitError(f"level must lie between 0 and 1, not {level}.")
+    if not 0 < significance < 1:
+        raise BnkitError(f"significance must lie between 0 and 1, not {significance}.")
     dag, unseen = as_dag(graph), dict.fromkeys(map(name_of, one_or_many(hidden)), 1)
     options = EncodingOptions(bins, categorical, missing, dag.variables)
     amounts = Observations(sample_weight, counts).amounts
@@ -128,7 +130,7 @@ def check_graph(
     result = pd.DataFrame(claims, columns=["first", "second", "given"]).assign(**tests._asdict())
     result = result.sort_values("p_value", kind="stable").astype({"dof": int})
     result["adjusted_p"] = (result["p_value"] * np.arange(len(result), 0, -1)).cummax().clip(0, 1)
-    result["violated"] = result["adjusted_p"] <= level
+    result["violated"] = result["adjusted_p"] <= significance
     order = np.argsort(-(result["violated"] * (1 + result["bits"])).to_numpy(), kind="stable")
     return result.iloc[order].reset_index(drop=True)
 

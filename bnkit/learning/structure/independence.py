@@ -84,7 +84,7 @@ def independence_test(
     lookup = Lookup([variable.name for variable in rows.variables])
     *strata, first, second = (lookup.require(name, "variable") for name in names)
     if first == second or {first, second} & {*strata}:
-        raise BnkitError("The two variables of a test must differ, and neither can be given.")
+        raise BnkitError("The two variables of a test must differ, and neither can be in `given`.")
     tests = g_tests(rows, [(*dict.fromkeys(strata), first, second)], counts is not None)
     return pd.Series(np.concatenate(tests), Tests._fields)
 

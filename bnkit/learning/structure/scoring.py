@@ -53,7 +53,7 @@ class Score:
             if not isinstance(value, Real) or not 0 < float(value) < np.inf:
                 raise BnkitError(f"{parameter} must be a number above 0, not {value!r}.")
         if "prior_rows" in given and not score.prior_rows:
-            raise BnkitError("prior_rows belongs to the score 'bdeu'.")
+            raise BnkitError("prior_rows applies only to the score 'bdeu'.")
         return replace(score, **given)
 
     @property

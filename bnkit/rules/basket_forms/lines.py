@@ -38,7 +38,7 @@ def separator_of(lines: Sequence[str], name: str) -> str:
     is_rare = sum(best in line for line in bare) < _RARE * sum(" " in line for line in bare)
     if is_rare or _FAR_SHORTER * size(" ") < size(best):
         raise BnkitError(
-            f"The items in {name} may be parted by {best!r} or by spaces; "
+            f"The items in {name} may be separated by {best!r} or by spaces; "
             f"set {option('separator')}."
         )
     return best
