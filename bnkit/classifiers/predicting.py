@@ -79,7 +79,7 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows that `predict` gets right. `y` is read as in `fit`, so rows of unknown
-        class do not count."""
+        class do not count. `sample_weight` is how many observations each row stands for."""
         source = self._labelled(X, y, sample_weight).source
         target, *attributes = settled(source, self._recorded(self.predictor_.inputs))
         (target,) = extended([target], source, EncodingOptions())

@@ -92,7 +92,7 @@ def learn(
     counts: Counts = None,
     scheduler: Scheduler = None,
 ) -> None:
-    """Learn a Bayesian network over all the columns, with no target, and save it."""
+    """Learn a Bayesian network of all the columns, and save it."""
     from bnkit.data.observations import Observations, kish_weighted
     from bnkit.drawing.picture import format_of
 

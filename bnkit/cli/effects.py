@@ -51,7 +51,7 @@ def effect(
         Path | None, Option(help="A .csv, .xlsx or .parquet file of every figure.")
     ] = None,
 ) -> None:
-    """Compare the outcome's risk across a column's states, crude and adjusted for confounders."""
+    """Compare risks, as counted and adjusted for confounders."""
     from bnkit.audit.plan import Plan
 
     terminal.check_table_output(out, file, study, graph)

@@ -21,7 +21,7 @@ def explore(
     port: Annotated[int, Option(help="The local port; 0 is any free one.")] = 0,
     browser: Annotated[bool, Option(help="Open the page in the browser.")] = True,
 ) -> None:
-    """Open a live page, to set evidence, see what moves, intervene and edit the network."""
+    """Open a web page on which to query and edit a network."""
     from bnkit.io.graphs import distribution_of
 
     thing = bnkit.load(model, encoding=reading.encoding)

@@ -50,7 +50,7 @@ def rules(
     study: StudyFile = None,
     at_least: AtLeast = None,
     min_support: Annotated[
-        list[str] | None, _share("The least share of rows that a rule covers; by default 'auto'.")
+        list[str] | None, _share("The least share of rows with a rule's items; by default 'auto'.")
     ] = None,
     min_confidence: Annotated[
         list[str] | None,

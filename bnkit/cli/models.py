@@ -44,7 +44,7 @@ def predict(
     ] = False,
     scheduler: Scheduler = None,
 ) -> None:
-    """Write each row's predicted class and the probability of every class."""
+    """Write each row's predicted class and class probabilities."""
     terminal.check_table_output(out, model, file)
     classifier = bnkit.load(model)
     if not hasattr(classifier, "predict_proba"):
@@ -90,7 +90,10 @@ def query(
     ] = None,
     encoding: Encoding = None,
 ) -> None:
-    """Print a variable's probabilities given some evidence, from a saved model's network."""
+    """Print a variable's probabilities given some evidence.
+
+    They come from the model's network, without any attribute weights.
+    """
     from bnkit.io.graphs import distribution_of
 
     network = distribution_of(bnkit.load(model, encoding=encoding))
@@ -129,7 +132,7 @@ def draw(
     ] = False,
     encoding: Encoding = None,
 ) -> None:
-    """Draw saved graphs, networks, classifiers and rules in one picture."""
+    """Draw saved graphs, models and rules in one picture."""
     from bnkit.io.graphs import distribution_of
 
     require_not_input([out], models)
@@ -153,7 +156,10 @@ def convert(
     ] = False,
     encoding: Encoding = None,
 ) -> None:
-    """Convert between .json, .bif, .xmlbif, .net, .xdsl and .dsc, or to .graphml."""
+    """Convert a saved model to another tool's format, or back.
+
+    The formats are .json, .bif, .xmlbif, .net, .xdsl and .dsc, and .graphml for writing only.
+    """
     from bnkit.io.graphs import distribution_of
 
     require_not_input([target], [source])

@@ -66,7 +66,7 @@ def analyze(
         int | None, Option(min=1, help="The most conditions in a rule; by default 3.")
     ] = None,
 ) -> None:
-    """Write a report on what goes with a target column, and how well it can be predicted."""
+    """Report what goes with a target, and how well it is predicted."""
     from bnkit.audit.plan import Plan
     from bnkit.report.outputs import study_files
 
@@ -91,7 +91,7 @@ def stats19(
     motorway: Annotated[bool, Option("--motorway", help="Keep only motorway collisions.")] = False,
     decimal: Annotated[str | None, Option(help="The decimal mark: '.' or ','.")] = None,
 ) -> None:
-    """Turn Britain's raw STATS19 files into one labelled table for `analyze`."""
+    """Join Britain's raw STATS19 files into one labelled table."""
     terminal.check_table_output(out, collisions, vehicles, casualties)
     table = bnkit.read_stats19(collisions, vehicles, casualties, motorway=motorway, decimal=decimal)
     terminal.write([table], out)

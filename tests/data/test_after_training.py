@@ -315,6 +315,6 @@ def test_an_unseen_number_gets_advice_that_works():
     new = pd.DataFrame({"speed": [70], "road": ["C"]})
     with pytest.warns(BnkitWarning, match="any number in 'speed', fit with bins="):
         assert bnkit.NaiveBayes().fit(table, "harm").predict_proba(new)[0, 1] == pytest.approx(0.5)
+    binned = bnkit.NaiveBayes(bins={"speed": 2}).fit(table, "harm")
     with pytest.warns(BnkitWarning, match=r"\('road': 'C'\)\.$"):
-        binned = bnkit.NaiveBayes(bins={"speed": 2}).fit(table, "harm")
         assert binned.predict_proba(new)[0, 1] > 0.9
