@@ -44,7 +44,7 @@ def predict(
     ] = False,
     scheduler: Scheduler = None,
 ) -> None:
-    """Write each row's predicted class and the probability of every class."""
+    """Write each row's predicted class and class probabilities."""
     terminal.check_table_output(out, model, file)
     classifier = bnkit.load(model)
     if not hasattr(classifier, "predict_proba"):
@@ -78,7 +78,8 @@ def query(
     model: Model,
     variable: Annotated[str, Argument(help="The variable to ask about.")],
     evidence: Annotated[
-        list[str] | None, Argument(metavar="[NAME=STATE]...", help="What is known.")
+        list[str] | None,
+        Argument(metavar="[NAME=STATE]...", help="The evidence, such as speed_limit=60."),
     ] = None,
     do: Annotated[
         list[str] | None,
@@ -89,13 +90,16 @@ def query(
     ] = None,
     encoding: Encoding = None,
 ) -> None:
-    """Print a variable's posterior given some evidence, from the unweighted network."""
+    """Print a variable's probabilities given some evidence.
+
+    They come from the model's network, without any attribute weights.
+    """
     from bnkit.io.graphs import distribution_of
 
     network = distribution_of(bnkit.load(model, encoding=encoding))
     if do:
         if len(network.members) > 1:
-            raise BnkitError(f"{model} holds a mixture of networks, whose arcs are no causes.")
+            raise BnkitError(f"{model} holds a mixture of networks, whose arcs cannot be causes.")
         network = network.members[0].do(_findings(do, network.schema))
     known = _findings(evidence or [], network.schema)
     posterior = network.query(variable, known)
@@ -128,7 +132,7 @@ def draw(
     ] = False,
     encoding: Encoding = None,
 ) -> None:
-    """Draw saved graphs, networks, classifiers and rules in one picture."""
+    """Draw saved graphs, models and rules in one picture."""
     from bnkit.io.graphs import distribution_of
 
     require_not_input([out], models)
@@ -144,11 +148,18 @@ def convert(
         Path, Argument(metavar="OUT", help="The file to write; its suffix gives the format.")
     ],
     unweighted: Annotated[
-        bool, Option("--unweighted", help="Write just the network_ of a classifier or graph.")
+        bool,
+        Option(
+            "--unweighted",
+            help="Write only a classifier's plain network, without weights or rules.",
+        ),
     ] = False,
     encoding: Encoding = None,
 ) -> None:
-    """Convert between .json, .bif, .xmlbif, .net, .xdsl and .dsc, or to .graphml."""
+    """Convert a saved model to another tool's format, or back.
+
+    The formats are .json, .bif, .xmlbif, .net, .xdsl and .dsc, and .graphml for writing only.
+    """
     from bnkit.io.graphs import distribution_of
 
     require_not_input([target], [source])
