@@ -24,7 +24,6 @@ from benchmarks.timing import Timed, duration, timed
 
 class Job(NamedTuple):
     name: str
-    target: float | None  # the ratio aimed for
     ours: Timed
     rivals: dict[str, Callable[[], Timed]]
     agree: Callable[[Any, Any], bool] = partial(np.allclose, atol=1e-6, rtol=0)
@@ -41,9 +40,8 @@ def real_table() -> pd.DataFrame:
 
 
 def classifiers() -> Iterator[Job]:
-    targets = {"L": [15, None, 15, 15], "S": [None] * 4, "GB": [None] * 4}
-    for size, ratios in targets.items():
-        table, aims = real_table() if size == "GB" else sized(size), iter(ratios)
+    for size in ("L", "S", "GB"):
+        table = real_table() if size == "GB" else sized(size)
         X, y = table.drop(columns="y"), table["y"]
         for name, kind, short in (
             ("naive Bayes", bnkit.NaiveBayes, "naive"),
@@ -60,7 +58,6 @@ def classifiers() -> Iterator[Job]:
                     rivals["pomegranate"] = partial(peers.pomegranate, job, table)
                 yield Job(
                     f"{name} {job}, {size}",
-                    next(aims),
                     Timed(timed(call).seconds, answer),
                     rivals,
                     close,
@@ -71,13 +68,13 @@ def strings() -> Iterator[Job]:
     table = sized("L").astype("str")
     X, y = table.drop(columns="y"), table["y"]
     model, objects = bnkit.NaiveBayes().fit(X, y), X.astype(object)  # scikit-learn's quicker form
-    for job, target, call in (
-        ("fit", 15, partial(model.fit, X, y)),
-        ("predict", 10, partial(model.predict_proba, X)),
+    for job, call in (
+        ("fit", partial(model.fit, X, y)),
+        ("predict", partial(model.predict_proba, X)),
     ):
         ours = Timed(timed(call).seconds, model.predict_proba(X[:CHECKED]))
         rivals = {"scikit-learn": partial(peers.scikit_learn, job, objects, y)}
-        yield Job(f"naive Bayes {job} from strings, L", target, ours, rivals, close)
+        yield Job(f"naive Bayes {job} from strings, L", ours, rivals, close)
 
 
 def em_iterations(fit: Callable[[], Any]) -> int:
@@ -103,7 +100,6 @@ def gaps() -> Iterator[Job]:
             ours = Timed(timed(fit).seconds / em_iterations(fit) / len(table), score)
             yield Job(
                 f"one EM iteration for a row, {size} (peer on S)",
-                700,
                 ours,
                 {"pyAgrum": lambda each=each: each},
                 agree,
@@ -111,7 +107,6 @@ def gaps() -> Iterator[Job]:
         ours = Timed(timed(partial(bnkit.TAN().fit, medium, "y")).seconds, score)
         yield Job(
             "structural EM on M, against parameter EM on S",
-            1,
             ours,
             {"pyAgrum": lambda: theirs},
             agree,
@@ -126,19 +121,13 @@ def gaps() -> Iterator[Job]:
 
     yield Job(
         "exact predict for a row, 20% missing, M",
-        200,
         Timed(seconds / len(X), answer[:CHECKED]),
         {"pyAgrum": rival},
     )
 
 
 def rules() -> Iterator[Job]:
-    for size, support, target in (
-        ("M", 0.01, 20),
-        ("M", 0.001, 15),
-        ("S", 0.01, 2),
-        ("GB", 0.001, None),
-    ):
+    for size, support in (("M", 0.01), ("M", 0.001), ("S", 0.01), ("GB", 0.001)):
         table = real_table() if size == "GB" else sized(size)
         seconds, found = timed(
             partial(bnkit.mine_rules, table, "y", min_support=support, min_lift=None, max_length=4)
@@ -147,19 +136,18 @@ def rules() -> Iterator[Job]:
             Timed(seconds, [len(found), found.found.counts.sum()]),
             {"pyfim": partial(peers.pyfim, table, support, 4)},
         )
-        yield Job(f"{len(found):,} class rules, {size}, support {support}", target, ours, rivals)
+        yield Job(f"{len(found):,} class rules, {size}, support {support}", ours, rivals)
 
 
 def networks() -> Iterator[Job]:
     folder = data_folder() / "networks/bnlearn"
-    for name, target in (("alarm", 50), ("hepar2", 50), ("andes", 10)):
+    for name in ("alarm", "hepar2", "andes"):
         network = bnkit.load(folder / f"{name}.bif")
         table = with_gaps(network.sample(1000, 0), 0.8)
         seconds, answer = timed(partial(network.posteriors, table))
         rivals = {"pyAgrum": partial(peers.pyagrum_posteriors, network, table, network.variables)}
         yield Job(
             f"all marginals for 1,000 rows, {name}",
-            target,
             Timed(seconds, np.hstack(list(answer.values()))),
             rivals,
         )
@@ -170,7 +158,7 @@ def networks() -> Iterator[Job]:
     findings = [row.dropna().to_dict() for _, row in cases.iterrows()]
     seconds, answer = timed(lambda: [alarm.query("HYPOVOLEMIA", evidence) for evidence in findings])
     rivals = {"pyAgrum": partial(peers.pyagrum_posteriors, alarm, cases, ["HYPOVOLEMIA"])}
-    yield Job("200 single queries, alarm", 2, Timed(seconds, np.array(answer)), rivals)
+    yield Job("200 single queries, alarm", Timed(seconds, np.array(answer)), rivals)
 
     seconds, sample = timed(partial(alarm.sample, 100_000, 0))
     shares = np.concatenate(
@@ -179,7 +167,6 @@ def networks() -> Iterator[Job]:
     rivals = {"R bnlearn": partial(peers.bnlearn, "sample", rows, folder / "alarm.bif")}
     yield Job(
         "sample 100,000 rows, alarm",
-        2,
         Timed(seconds, shares),
         rivals,
         partial(np.allclose, atol=0.01),
@@ -190,7 +177,6 @@ def networks() -> Iterator[Job]:
     rivals = {"R bnlearn": partial(peers.bnlearn, "hill_climb", rows)}
     yield Job(
         "hill climbing to as good a BIC, 20,000 alarm rows",
-        4,
         Timed(seconds, bic),
         rivals,
         lambda ours, theirs: ours >= theirs[0] - 1e-6,
@@ -202,26 +188,21 @@ def line(job: Job) -> str:
     results = {name: run() for name, run in job.rivals.items() if peers.is_installed(name)}
     if not results:
         return (
-            f"| {job.name} | {duration(job.ours.seconds)} | needs {' or '.join(job.rivals)} | | | |"
+            f"| {job.name} | {duration(job.ours.seconds)} | needs {' or '.join(job.rivals)} | | |"
         )
     for name, result in results.items():
         if not job.agree(job.ours.answer, result.answer):
             sys.exit(f"{job.name}: {name} gives {result.answer}, and bnkit {job.ours.answer}")
     name, best = min(results.items(), key=lambda entry: entry[1].seconds)
     ratio = best.seconds / job.ours.seconds
-    target = (
-        "" if job.target is None else f"{job.target}x{'' if ratio >= job.target else ', missed'}"
-    )
     ours, theirs = duration(job.ours.seconds), duration(best.seconds)
-    return f"| {job.name} | {ours} | {name} | {theirs} | {ratio:,.1f}x | {target} |"
+    return f"| {job.name} | {ours} | {name} | {theirs} | {ratio:,.1f}x |"
 
 
 def main() -> None:
     groups = {group.__name__: group for group in (classifiers, strings, gaps, rules, networks)}
     warnings.simplefilter("ignore")
-    print(
-        "| job | bnkit | fastest peer | its time | ratio | target |", "| --- " * 6 + "|", sep="\n"
-    )
+    print("| job | bnkit | fastest peer | its time | ratio |", "| --- " * 5 + "|", sep="\n")
     for name in sys.argv[1:] or groups:
         for job in groups[name]():
             print(line(job), flush=True)

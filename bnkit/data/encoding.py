@@ -232,13 +232,11 @@ def _report_identifiers(
 ) -> None:
     if not names:
         return
-    advice = (
-        "like ids or names, the values seldom repeat. To use such a column, name it in categorical="
-    )
+    advice = "the values seldom repeat, as with ids or names. To use one, name it in categorical="
     if is_all:
         check_state_count(names[0], summaries[names[0]].filled.distinct)
-        raise BnkitError(f"No column is left but {listing(names)}, where, {advice}.")
-    notify(f"Set aside {listing(names)}, where, {advice} (--keep).")
+        raise BnkitError(f"No column is left but {listing(names)}, in which {advice}.")
+    notify(f"Set aside {listing(names)}, in which {advice} (--keep).")
 
 
 def _resolve(typed: Collection[Any], names: list[str]) -> dict[str, Any]:

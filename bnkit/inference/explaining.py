@@ -52,8 +52,8 @@ def marginal_map(engine: Engine, evidence: Codes, wanted: Ints) -> Codes:
         work += rows.shape[1] * cost
         if work > _MOST_WORK:
             raise LimitError(
-                f"The best joint state of these {len(order)} variables takes too long to prove; "
-                "ask about fewer, or about all, which is easier."
+                f"The search for the most probable joint state of these {len(order)} variables "
+                "passed its limit; ask about fewer, or about all, which is easier."
             )
         bounds = bound(rows)
         ranked = np.argsort(-bounds, kind="stable")

@@ -23,7 +23,8 @@ from bnkit.network.network import BayesianNetwork, SufficientStatistics
 
 MAX_ITER, TOL = 500, 1e-7
 _ROUGH_ITER, _ROUGH_TOL, _RICHER_TOL = 50, 1e-4, 3e-3
-_LONGEST_LEAP = 1e4  # steps; a path that straight is made of rounding errors
+# In steps. A shorter leap gains less than it costs, and a longer one is made of rounding errors.
+_SHORTEST_LEAP, _LONGEST_LEAP = 2.0, 1e4
 
 # Offers structures under the present network, with a way to get their expected counts.
 Proposer = Callable[
@@ -144,7 +145,7 @@ class EM:
             reach = np.sqrt((pace**2).sum() / max((bend**2).sum(), 1e-300))
             far = first.counts + reach * (2 * pace + reach * bend)
             first = third
-            if 1 < reach < _LONGEST_LEAP:
+            if _SHORTEST_LEAP < reach < _LONGEST_LEAP:
                 leap = step(np.maximum(far, known + (third.counts - known) / 10))  # never to zero
                 if leap.objective - third.objective > third.objective - second.objective:
                     yield (first := leap)
