@@ -173,9 +173,9 @@ class Dataset:
     def _known(self) -> KnownCounts:
         return KnownCounts(self._survey[1])
 
-    def transformed(self, function: Callable[[Chunk], Chunk]) -> "Dataset":
+    def transformed(self, function: Callable[[Chunk], Chunk], most: int = CHUNK_ROWS) -> "Dataset":
         """The rows that `function` makes of each chunk, kept for many passes."""
-        chunks = self.chunks.map(lambda chunk: chunk.transformed(function))
+        chunks = self.chunks.map(lambda chunk: chunk.transformed(function, most))
         return Dataset(self.variables, chunks.kept())
 
     def sum_slowly(self, function: Callable[[Chunk], Result], cells: int) -> Result:

@@ -133,3 +133,9 @@ def test_backoff_beats_a_flat_alpha_on_a_sparse_table():
     skewed = bnkit.fit_network(rows(0), [("make", "y"), ("model", "y")], smoothing="backoff")
     assert skewed.cpt("y")[True].between(0.02, 0.3).all()
     assert backoff.log_likelihood(rows(1)) > flat.log_likelihood(rows(1))
+
+
+def test_weights_are_refused_for_too_many_classes():
+    table = pd.DataFrame({"x": np.arange(3003) % 3, "y": np.arange(3003) % 1001})
+    with pytest.raises(bnkit.LimitError, match="1,000 classes, not 1,001"):
+        bnkit.WeightedNaiveBayes().fit(table, "y")

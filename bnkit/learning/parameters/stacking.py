@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnkit.data.dataset import Chunk, Dataset
+from bnkit.data.dataset import CHUNK_ROWS, Chunk, Dataset
+from bnkit.errors import LimitError
 from bnkit.kernels.compiler import Floats, Ints
 from bnkit.kernels.layout import TableLayout
 from bnkit.kernels.stacking import Features, differentiate, gather
@@ -31,7 +32,9 @@ _BLOCK_CELLS = 2**16  # features that stay in the second-level cache
 _THINNING, _FEW_ROWS = 8, 1500
 _ROUGH_TOL = 1e-5  # for a fit that only prepares the next
 _SURPRISAL_STEP = 2.0**-10  # nats
+_SCORES_AT_ONCE = 2**21  # rows times classes
 FREE_ATTRIBUTES = 200
+MAX_CLASSES = 1000  # the Hessian grows with the square of their number
 
 
 class Whole(NamedTuple):
@@ -59,6 +62,12 @@ def stacked(
     after the predictor's inputs. If the product was weighted before, however roughly, the fit
     starts from there, and the prior's width follows the signal found then.
     """
+    if (classes := len(plain.schema[0].states)) > MAX_CLASSES:
+        raise LimitError(
+            f"Weights are learned for up to {MAX_CLASSES:,} classes, not {classes:,}; merge some, "
+            "or use a classifier without weights, such as NaiveBayes or TAN (--model nb or tan)."
+        )
+    most = min(CHUNK_ROWS, _SCORES_AT_ONCE // classes)
     on_grid = {at: len(plain.inputs) + number for number, at in enumerate(grids or {})}
 
     def factors(term: Term, columns: Ints, how: Fitting) -> dict[int, Factor]:
@@ -80,7 +89,7 @@ def stacked(
     features = Features(*held_out.factors(list(slots)), np.array(list(slots.values())))
     wholes, count = [how for how in fitting if isinstance(how, Whole)], max(slots.values()) + 1
     if wholes:
-        rows = rows.transformed(partial(_with_surprisals, wholes))
+        rows = rows.transformed(partial(_with_surprisals, wholes), most)
     skew = _skew(rows, plain.terms[0].network)
     offsets = _logs(class_shares(plain.terms[0].network)) + skew
     networks = [  # an auxiliary table of the class is no network to be averaged, but an addition
@@ -95,7 +104,7 @@ def stacked(
     @lru_cache(1)  # the fit starts where the signal was judged
     def derivatives(theta: bytes, every: int) -> Derivatives:
         point = np.frombuffer(theta).copy()
-        return rows.sum(partial(_derivatives, features, len(wholes), point, every))
+        return rows.sum(partial(_derivatives, features, len(wholes), point, every), most)
 
     def optimum(start: Floats, every: int, precision: Floats, tol: float) -> Floats:
         def loss(theta: Floats) -> Derivatives:
