@@ -15,7 +15,7 @@ from bnkit.data.variable import Variable
 from bnkit.graph.dag import DAG
 from bnkit.kernels.layout import TableLayout
 from bnkit.learning.discriminative import (
-    Judged,
+    Addition,
     discriminative_terms,
     is_discriminative,
     learned_further,
@@ -94,7 +94,7 @@ class AutoClassifier(Preset):
             finest = encoded(replace(options, bins=FINEST_BINS)).variables
 
         plain = Predictor(tuple(terms.values()))
-        judged = _judged(training, [*plain.inputs, *finest])
+        judged = _holding(training, [*plain.inputs, *finest])
         held_out = HeldOut(judged.rows, worth=judged.worth)
         fitting: list[Fitting] = [None, *[self._smoothing(is_auxiliary=True)] * (len(terms) - 1)]
         rough = stacked(plain, fitting, held_out, is_rough=True)
@@ -118,7 +118,7 @@ class AutoClassifier(Preset):
         }
         terms, histories = zip(*(self._refitted(training, term) for term in counted))
         plain, memories = Predictor(terms), [Memory.of_saved([term.network]) for term in counted]
-        judged = _judged(training, chain(plain.inputs, *others.values()))
+        judged = _holding(training, chain(plain.inputs, *others.values()))
         held_out = HeldOut(judged.rows, remembered(memories, plain), judged.worth)
         fitting: list[Fitting] = [self._smoothing(term.is_auxiliary) for term in terms]
         if len(terms) > 1 and not before.terms[0].factor_exponents.any():
@@ -139,8 +139,8 @@ class AutoClassifier(Preset):
         return "aic"
 
     def _class_tables(
-        self, weighted: Predictor, judged: "_Judged", statistics: Statistics
-    ) -> dict[str, Judged]:
+        self, weighted: Predictor, judged: "_Holding", statistics: Statistics
+    ) -> dict[str, Addition]:
         """Tables of the class given a few attributes, where the networks have missed something."""
         ranking = list(map(statistics.position, statistics.mutual_information().index))
         target, names, rows = statistics.variables[0], statistics.variables, statistics.rows
@@ -176,14 +176,14 @@ class AutoClassifier(Preset):
 
 
 def _with_further(
-    rough: Predictor, fitting: Sequence[Fitting], further: Collection[Judged], held_out: HeldOut
+    rough: Predictor, fitting: Sequence[Fitting], further: Collection[Addition], held_out: HeldOut
 ) -> Predictor:
     """The final weights, for the roughly weighted terms and further ones."""
     whole = replace(rough, terms=(*rough.terms, *(term for term, _ in further)))
     return stacked(whole, [*fitting, *(how for _, how in further)], held_out)
 
 
-class _Judged(NamedTuple):
+class _Holding(NamedTuple):
     """The rows on which weights are learned."""
 
     rows: Dataset
@@ -192,16 +192,16 @@ class _Judged(NamedTuple):
     has_lots: bool = True  # that can fairly be held out, though twins share one
 
 
-def _judged(training: Training, variables: Iterable[Variable]) -> _Judged:
+def _holding(training: Training, variables: Iterable[Variable]) -> _Holding:
     rows = training.encode(list(dict.fromkeys(variables)))
     if training.is_grouped:
-        return _Judged(rows, "by groups")
+        return _Holding(rows, "by groups")
     twins = twins_among(rows)
     if twins.are_copies:
-        return _Judged(with_twins_as_folds(rows), "with their copies", twins.worth)
+        return _Holding(with_twins_as_folds(rows), "with their copies", twins.worth)
     if neighbours_are_related(rows):
-        return _Judged(with_runs_as_folds(rows), "by runs, since neighbouring rows are related")
-    return _Judged(rows, "one row at a time", has_lots=twins.are_varied)
+        return _Holding(with_runs_as_folds(rows), "by runs, since neighbouring rows are related")
+    return _Holding(rows, "one row at a time", has_lots=twins.are_varied)
 
 
 def _telling_gaps(rows: Dataset) -> list[str]:

@@ -159,6 +159,11 @@ class Dataset:
     def sum(self, function: Callable[[Chunk], Result], most: int = CHUNK_ROWS) -> Result:
         return self.chunks.sum(lambda chunk: total(chunk.map(function, most)))
 
+    def from_sum(self, function: Callable[[Chunk], Any], finish: Callable[[Any], Result]) -> Result:
+        """What `finish` makes of a `sum`, which itself stays where the rows are."""
+        (result,) = self.chunks.summed(lambda chunk: total(chunk.map(function))).map(finish)
+        return result
+
     def count(self, layout: TableLayout) -> Floats:
         """The weight in each cell, from the rows that have no gap in its family."""
         recall = self.length >= _WORTH_RECALLING and not self.has_gaps.any()

@@ -115,9 +115,7 @@ class EliminationPlan:
             is_done = chances > SAFE
             done = weights * is_done
             complete = count(codes, None if (done == 1).all() else done, self.layout)
-            nats = float((np.log(np.maximum(chances, SAFE)) * done).sum()) - log_sum(
-                complete, tables
-            )
+            nats = log_sum(done, chances) - log_sum(complete, tables)
             counts = np.maximum(counts - complete, 0)
             if is_done.all():
                 return nats, counts

@@ -9,24 +9,27 @@ from bnkit.data.dataset import Chunk, Dataset
 from bnkit.data.variable import Variable
 from bnkit.kernels.compiler import Floats
 from bnkit.learning.parameters import conditional, trees
+from bnkit.learning.parameters.derivatives import Whole
 from bnkit.learning.parameters.lots import Lots
-from bnkit.learning.parameters.stacking import Fitting, Whole
+from bnkit.learning.parameters.stacking import Fitting
 from bnkit.network.network import BayesianNetwork, plan_for
 from bnkit.network.term import Term
 from bnkit.network.trees import ClassTrees
 
 _ADDITIVE_PRIOR, _TREES_PRIOR = (0.4, 0.2), (0.2, 0.5)  # each exponent's centre and spread
 
-Judged = tuple[Term, Fitting]
+Addition = tuple[Term, Fitting]
 
 
-def discriminative_terms(rows: Dataset, variables: Sequence[Variable]) -> dict[str, Judged]:
+def discriminative_terms(rows: Dataset, variables: Sequence[Variable]) -> dict[str, Addition]:
     """From held-out rows, whose variables include these."""
     lots = _lots(rows, variables)
-    sample = rows.sum(lots.sample)
+    fits, grown = rows.from_sum(
+        lots.sample, lambda own: (conditional.conditional_naive_bayes(own), trees.grown(own))
+    )
     return {
-        "additive model": _additive(*conditional.conditional_naive_bayes(sample), lots),
-        "decision trees": _counted(trees.grown(sample), rows, lots),
+        "additive model": _additive(*fits, lots),
+        "decision trees": _counted(grown, rows, lots),
     }
 
 
@@ -34,7 +37,7 @@ def is_discriminative(term: Term) -> bool:
     return term.network.support is None
 
 
-def learned_further(term: Term, rows: Dataset, variables: Sequence[Variable]) -> Judged:
+def learned_further(term: Term, rows: Dataset, variables: Sequence[Variable]) -> Addition:
     """The trees count the new rows. The additive model stays as it is, so none is known to it."""
     lots = _lots(rows, variables)
     if term.trees is not None:
@@ -44,12 +47,12 @@ def learned_further(term: Term, rows: Dataset, variables: Sequence[Variable]) ->
     return _additive(network, [Term(network)], lots)
 
 
-def _additive(network: BayesianNetwork, fits: Sequence[Term], lots: Lots) -> Judged:
+def _additive(network: BayesianNetwork, fits: Sequence[Term], lots: Lots) -> Addition:
     judge = partial(_judge, partial(conditional.out_of_fold, fits), lots)
     return Term(network, is_auxiliary=True), Whole(judge, *_ADDITIVE_PRIOR)
 
 
-def _counted(table: ClassTrees, rows: Dataset, lots: Lots) -> Judged:
+def _counted(table: ClassTrees, rows: Dataset, lots: Lots) -> Addition:
     table = trees.counted(table, rows, lots)
     plan = plan_for(lots.variables, {variable.name: [] for variable in lots.variables})
     bare = BayesianNetwork(lots.variables, plan, np.repeat(1 / lots.sizes, lots.sizes))

@@ -171,6 +171,20 @@ def test_no_rows_reach_the_client(client, table, monkeypatch):
     assert 0 < received(50) < 1.05 * received(1)
 
 
+def test_the_sample_for_the_decision_trees_stays_on_the_workers(client, table, monkeypatch):
+    received, gather = [], Client.gather
+
+    def recording(self, *arguments, **options):
+        result = gather(self, *arguments, **options)
+        received.append(pickle.dumps(result))
+        return result
+
+    monkeypatch.setattr(Client, "gather", recording)
+    bnkit.AutoClassifier().fit(dd.from_pandas(table.dropna()[::5], npartitions=2), "y")
+    assert any(b"ClassTrees" in own for own in received)
+    assert not any(b"Chunk" in own for own in received)
+
+
 def test_the_commands_give_the_same_on_a_scheduler(client, folder, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for name, flag in {"here": "", "there": f"--scheduler {client.scheduler.address}"}.items():

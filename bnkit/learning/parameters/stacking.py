@@ -1,17 +1,17 @@
 """Learned exponents: one for each factor, fitted to rows that the factor has not seen."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache, partial
-from typing import NamedTuple
 
 import numpy as np
 
-from bnkit.data.dataset import CHUNK_ROWS, Chunk, Dataset
+from bnkit.data.dataset import CHUNK_ROWS, Dataset
 from bnkit.errors import LimitError
 from bnkit.kernels.compiler import Floats, Ints
 from bnkit.kernels.layout import TableLayout
-from bnkit.kernels.stacking import Features, differentiate, gather
+from bnkit.kernels.stacking import Features
 from bnkit.learning.parameters.densities import Grid
+from bnkit.learning.parameters.derivatives import Whole, derivatives_of, with_surprisals
 from bnkit.learning.parameters.heldout import Factor, HeldOut
 from bnkit.learning.parameters.newton import TOL, Derivatives, minimise, serial_algebra
 from bnkit.learning.parameters.smoothing import Smoothing
@@ -28,21 +28,11 @@ _OFFSET_SPREAD = 3.0
 _TABLE_SPREAD = 1.0  # around 0, for a table of the class that is added to the networks
 _USUAL_SIGNAL = 2.0  # explained log loss for each nat unexplained, at which those spreads hold
 _SCALES = 0.02, 3.0  # the least keeps the prior invertible; the most is for separable classes
-_BLOCK_CELLS = 2**16  # features that stay in the second-level cache
 _THINNING, _FEW_ROWS = 8, 1500
 _ROUGH_TOL = 1e-5  # for a fit that only prepares the next
-_SURPRISAL_STEP = 2.0**-10  # nats
 _SCORES_AT_ONCE = 2**21  # rows times classes
 FREE_ATTRIBUTES = 200
 MAX_CLASSES = 1000  # the Hessian grows with the square of their number
-
-
-class Whole(NamedTuple):
-    """For a term that has one exponent in all: how it judges rows, and that exponent's prior."""
-
-    held_out_logs: Callable[[Chunk], Floats]  # (rows, classes)
-    centre: float
-    spread: float
 
 
 Fitting = Smoothing | Whole | None  # None keeps a term out of the predictions
@@ -89,7 +79,7 @@ def stacked(
     features = Features(*held_out.factors(list(slots)), np.array(list(slots.values())))
     wholes, count = [how for how in fitting if isinstance(how, Whole)], max(slots.values()) + 1
     if wholes:
-        rows = rows.transformed(partial(_with_surprisals, wholes), most)
+        rows = rows.transformed(partial(with_surprisals, wholes), most)
     skew = _skew(rows, plain.terms[0].network)
     offsets = _logs(class_shares(plain.terms[0].network)) + skew
     networks = [  # an auxiliary table of the class is no network to be averaged, but an addition
@@ -104,7 +94,7 @@ def stacked(
     @lru_cache(1)  # the fit starts where the signal was judged
     def derivatives(theta: bytes, every: int) -> Derivatives:
         point = np.frombuffer(theta).copy()
-        return rows.sum(partial(_derivatives, features, len(wholes), point, every), most)
+        return rows.sum(partial(derivatives_of, features, len(wholes), point, every), most)
 
     def optimum(start: Floats, every: int, precision: Floats, tol: float) -> Floats:
         def loss(theta: Floats) -> Derivatives:
@@ -229,40 +219,3 @@ def _contrast(class_counts: Floats) -> float:
     """How much rows can tell classes apart: their number times their Gini impurity, and never 0."""
     rows = max(class_counts.sum(), 1e-9)
     return float(max(rows - (class_counts**2).sum() / rows, 1e-9))
-
-
-def _with_surprisals(wholes: Sequence[Whole], chunk: Chunk) -> Chunk:
-    """Append what each whole term says of each class, as codes, so that no pass need ask again."""
-    logs = np.array([whole.held_out_logs(chunk).T for whole in wholes])
-    steps = np.minimum((logs.max(axis=1, keepdims=True) - logs) / _SURPRISAL_STEP, 2**15 - 1)
-    return Chunk(np.vstack([chunk.codes, *steps.round().astype(np.int16)]), chunk.weights)
-
-
-def _derivatives(
-    features: Features, wholes: int, theta: Floats, every: int, chunk: Chunk
-) -> Derivatives:
-    """The log loss, its gradient and its Hessian, as estimated from one row in `every`."""
-    codes, weights = np.ascontiguousarray(chunk.codes[:, ::every]), chunk.amounts[::every] * every
-    classes = features.own.shape[1]
-    slots = len(theta) - classes
-    block = max(32, _BLOCK_CELLS // (slots * classes))
-    steps = codes[len(codes) - wholes * classes :].reshape(wholes, classes, len(weights))
-    values, roots = np.empty((block, classes, slots)), np.empty((block, classes, slots), np.float32)
-    shares, mean = np.empty((len(weights), classes)), np.empty(slots)
-    loss, gradient, hessian = 0.0, np.zeros(len(theta)), np.zeros((len(theta), len(theta)))
-    for first in range(0, len(weights), block):
-        rows = slice(first, first + block)
-        amounts = weights[rows]
-        own, own_roots = values[: len(amounts)], roots[: len(amounts)]
-        own[:], own[..., slots - wholes :] = 0, -_SURPRISAL_STEP * steps[..., rows].T
-        gather(codes, first, features, np.empty(len(amounts), np.int32), own)
-        outputs = shares[rows], mean, gradient, own_roots
-        loss += differentiate(own, codes[0, rows], amounts, theta, *outputs)
-        flat = own_roots.reshape(-1, slots)
-        scales = np.sqrt(amounts * shares[rows].T, dtype=np.float32)[:, None]
-        hessian[:slots, :slots] += flat.T @ flat
-        hessian[slots:, :slots] += (scales @ own_roots.swapaxes(0, 1))[:, 0]
-    shares[shares < 1e-12] = 0  # or the product would crawl through denormals
-    hessian[slots:, slots:] = np.diag(weights @ shares) - shares.T * weights @ shares
-    hessian[:slots, slots:] = hessian[slots:, :slots].T
-    return loss, gradient, hessian

@@ -9,7 +9,7 @@ import numpy as np
 
 from bnkit.data.dataset import Chunk, Dataset
 from bnkit.learning.parameters.heldout import FOLD, with_fold
-from bnkit.learning.parameters.lots import Lots
+from bnkit.learning.parameters.lots import Lots, Sample
 
 _MATTERS = 0.1  # the share of the rows that have a twin, below which copies do little harm
 _DISCORD = 0.25  # copies differ in class less than this, relative to any two rows
@@ -26,20 +26,24 @@ class Twins(NamedTuple):
 
 def twins_among(rows: Dataset) -> Twins:
     lots = Lots(rows.variables, np.arange(len(rows.variables)))
-    sample = rows.sum(lambda chunk: lots.sample(chunk.where(chunk.codes[0] >= 0))).rows
+    return rows.from_sum(lambda chunk: lots.sample(chunk.where(chunk.codes[0] >= 0)), _twins_in)
+
+
+def _twins_in(drawn: Sample) -> Twins:
+    sample, lots = drawn.rows, drawn.lots
     patterns, kinds = np.unique(lots.patterns(sample), return_inverse=True)
     weights, total = sample.amounts, sample.amounts.sum() or 1
     alike = np.bincount(kinds, weights)[kinds]
     twinned = weights * np.clip(alike - 1, 0, 1)
     discord = (twinned * (alike - weights) / np.maximum(alike - 1, 1)).sum()
     chance = 1 - ((np.bincount(sample.codes[0], weights) / total) ** 2).sum()
-    widest = max((len(v.states) for v in rows.variables[1:] if v.cuts is None), default=0)
+    widest = max((len(v.states) for v in lots.variables[1:] if v.cuts is None), default=0)
     are_varied = len(patterns) >= max(_FEWEST_PATTERNS, _PATTERNS_A_STATE * widest)
     are_copies = (
         are_varied
         and twinned.sum() > _MATTERS * total
         and discord < _DISCORD * chance * twinned.sum()
-        and np.log(rows.sizes[1:]).sum() > np.log(_SPARSE * len(patterns))
+        and np.log(lots.sizes[1:]).sum() > np.log(_SPARSE * len(patterns))
     )
     return Twins(are_varied, bool(are_copies), min(float(total / ((weights**2).sum() or 1)), 1))
 
