@@ -58,8 +58,8 @@ def verdict(study: Study) -> tuple[str, str]:
     )
     return answer, (
         f"On rows that it had not seen, the best model, {best}, makes {percent(gain)} less error "
-        f"(log loss) than a baseline that ignores every column. It ranks a row of a class above a "
-        f"row of another {auc:.0%} of the time, where a coin gets 50%."
+        f"(log loss) than a baseline that ignores every column. Given two rows of different "
+        f"classes, it orders them rightly {auc:.0%} of the time, where a coin gets 50%."
     )
 
 

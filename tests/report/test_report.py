@@ -193,7 +193,8 @@ def test_the_scores_are_the_studys(study, report):
 def test_a_class_that_is_not_found_is_not_hidden_behind_accuracy(study, report):
     rare = study.evaluation.by_class.loc[study.evaluation.best, "<i>fail</i>"]
     text = report.inner_text("#overlooked")
-    assert f"<i>fail</i>: it finds {rare.sensitivity:.1%} of the {rare.rows:,.0f} rows" in text
+    finds = f"it finds {rare.sensitivity:.1%} of those held out ({rare.rows:,.0f} rows in all)"
+    assert f"<i>fail</i>: {finds}" in text
     assert f"Balanced, it finds {rare.balanced_sensitivity:.1%}" in text
     assert 'costs="balanced"' in text
 

@@ -1,5 +1,6 @@
 """The tornado chart of the table entries that a posterior most depends on."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from bnkit.report.charts.chart import MARGIN, WIDTH, Chart, charting
 from bnkit.report.inputs import require_most, require_table
 
 _TOP, _FOOT, _LABELS = 16, 22, 235  # points above and below the rows, and for their labels
+_LONGEST_CONDITION = 60  # characters
 _ROUNDING = 1e-12
 
 
@@ -76,5 +78,9 @@ def plot_sensitivity(
 
 
 def _condition(names: tuple[str, ...], states: tuple[Any, ...]) -> str:
-    pairs = ", ".join(f"{name} = {state}" for name, state in zip(names, states))
-    return f"given {pairs}" if pairs else "overall"
+    """Where that would be cut off, a state in words does without its variable's name."""
+    pairs = [f"{name} = {state}" for name, state in zip(names, states)]
+    if len("; ".join(pairs)) > _LONGEST_CONDITION:
+        worded = (re.match(r"[^\W\d]{4}.", str(state)) for state in states)
+        pairs = [str(state) if has else pair for pair, state, has in zip(pairs, states, worded)]
+    return f"given {', '.join(pairs)}" if pairs else "overall"
