@@ -91,7 +91,7 @@ class AutoClassifier(Preset):
             fine = encoded(replace(options, bins=FINE_BINS))
             if fine.variables != rows.variables:
                 terms |= self._auxiliary(fine, " on fine bins")
-            finest = encoded(replace(options, bins=FINEST_BINS)).variables
+            finest = self._variables(training, replace(options, bins=FINEST_BINS), classes)
 
         plain = Predictor(tuple(terms.values()))
         judged = _holding(training, [*plain.inputs, *finest])

@@ -240,6 +240,11 @@ class BayesianNetworkClassifier(Predicting):
         return EncodingOptions(self.bins, self.categorical, self.missing, named, may_grow=True)
 
     def _rows(self, training: Training, options: EncodingOptions, classes: Any = None) -> Dataset:
+        return encode(training.source, self._variables(training, options, classes))
+
+    def _variables(
+        self, training: Training, options: EncodingOptions, classes: Any
+    ) -> tuple[Variable, ...]:
         source, unseen = training.source, hidden_variables(self.hidden)
         for variable in unseen:
             if Lookup([training.target, *training.features]).find(variable.name) is not None:
@@ -249,7 +254,7 @@ class BayesianNetworkClassifier(Predicting):
         if classes is not None:
             target = target.with_states(classes)
         target.require_classes()
-        return encode(source, [target, *attributes, *unseen])
+        return (target, *attributes, *unseen)
 
     def _further_rows(
         self, training: Training, memory: Memory, schema: Sequence[Variable]

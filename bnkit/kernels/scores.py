@@ -9,7 +9,7 @@ from bnkit.kernels.layout import TableLayout
 
 
 @inlined
-def _n_log_n(count: float) -> float:
+def n_log_n(count: float) -> float:
     return float(count * np.log(count)) if count > 0 else 0.0
 
 
@@ -27,15 +27,15 @@ def shared_information(layout: TableLayout, counts: Floats, nats: Floats, totals
                 margin = 0.0
                 for cell in range(start + row * columns, start + (row + 1) * columns):
                     margin += counts[cell]
-                    nats[family] += _n_log_n(counts[cell])
-                nats[family] -= _n_log_n(margin)
+                    nats[family] += n_log_n(counts[cell])
+                nats[family] -= n_log_n(margin)
                 whole += margin
             for column in range(columns):
                 margin = 0.0
                 for cell in range(start + column, start + rows * columns, columns):
                     margin += counts[cell]
-                nats[family] -= _n_log_n(margin)
-            nats[family] += _n_log_n(whole)
+                nats[family] -= n_log_n(margin)
+            nats[family] += n_log_n(whole)
             totals[family] += whole
 
 
@@ -53,10 +53,10 @@ def family_likelihoods(layout: TableLayout, counts: Floats, priors: Floats, nats
             for count in counts[start : start + states]:
                 total += count
                 if prior == 0:
-                    nats[family] += _n_log_n(count)
+                    nats[family] += n_log_n(count)
                 elif count > 0:
                     nats[family] += math.lgamma(count + prior) - empty_cell
             if prior == 0:
-                nats[family] -= _n_log_n(total)
+                nats[family] -= n_log_n(total)
             elif total > 0:
                 nats[family] -= math.lgamma(total + prior * states) - empty_row

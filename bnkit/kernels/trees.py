@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from bnkit.kernels.compiler import Codes, Flags, Floats, Indices, Ints, inlined, kernel
+from bnkit.kernels.scores import n_log_n
 from bnkit.kernels.vectors import expect_short_loops
 
 VARIABLE, LOW, HIGH, CHILD = range(4)
@@ -29,11 +30,6 @@ class Nursery(NamedTuple):
 
 
 @inlined
-def _nats(count: float) -> float:
-    return float(count * np.log(count)) if count > 0 else 0.0
-
-
-@inlined
 def _information(part: Floats, whole: Floats, rows: float) -> float:
     """The log-likelihood gained by setting a part of the rows' class counts apart."""
     inside, gain = 0.0, 0.0
@@ -43,8 +39,9 @@ def _information(part: Floats, whole: Floats, rows: float) -> float:
         return 0.0
     for label in range(whole.size):
         if whole[label] > 0:
-            gain += _nats(part[label]) + _nats(whole[label] - part[label]) - _nats(whole[label])
-    return gain - _nats(inside) - _nats(rows - inside) + _nats(rows)
+            rest = whole[label] - part[label]
+            gain += n_log_n(part[label]) + n_log_n(rest) - n_log_n(whole[label])
+    return gain - n_log_n(inside) - n_log_n(rows - inside) + n_log_n(rows)
 
 
 @inlined

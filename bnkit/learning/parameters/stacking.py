@@ -85,7 +85,7 @@ def stacked(
     networks = [  # an auxiliary table of the class is no network to be averaged, but an addition
         [slots[factor] for factor in own.values()]
         for term, own in zip(plain.terms, by_term)
-        if own and not (term.is_auxiliary and set(own) <= {0})
+        if own and not (term.is_auxiliary and list(own) == [0])
     ]
     prior = partial(_prior, networks, count, wholes, offsets, rows.weight)
     centre, precision = prior()

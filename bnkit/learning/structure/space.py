@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bnkit.data.dataset import Dataset
+from bnkit.data.dataset import CHUNK_ROWS, Dataset
 from bnkit.errors import BnkitError
 from bnkit.kernels.compiler import Flags, Floats, Indices, Ints
 from bnkit.kernels.layout import Family, TableLayout
@@ -18,7 +18,7 @@ MAX_FAMILY_CELLS = 2**20
 _DECIMALS = 6  # of a score, so that the order in which rows were added up changes nothing
 TIE = 1e-5  # nats; equivalent graphs differ by rounding alone, which is less
 _BATCH_CELLS = 2**22  # counted in one pass
-_FEW_ROWS = 8192
+_FEW_ROWS = CHUNK_ROWS // 4  # which are counted on one thread
 
 
 @dataclass(frozen=True)
