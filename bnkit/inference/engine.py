@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -109,8 +109,17 @@ class NetworkEngine:
 
     def sampler(self, codes: Codes) -> Sampler:
         """Exact draws from the posterior of one possible row."""
-        engine = self if codes.max() < 0 else self._posterior(codes)
-        return lambda rows, rng: engine.plan.sample(engine._cumulative, codes, rows, rng)
+        if codes.max() < 0:
+            return partial(self.plan.sample, self._cumulative, codes)
+        kept = self._ancestral(codes, _NO_VARIABLES)
+        part = self._part(kept, codes)
+
+        def draw(rows: int, rng: np.random.Generator) -> Codes:
+            fixed, uniforms = np.repeat(codes, rows, axis=1), rng.random((len(kept), rows))
+            fixed[kept] = part.plan.draw(part.tables, codes[kept], np.array([rows]), uniforms)
+            return self.plan.sample(self._cumulative, fixed, rows, rng)
+
+        return draw
 
     def simulate(self, fixed: Codes, rows: int, rng: np.random.Generator) -> tuple[Codes, Floats]:
         """Rows drawn with the `fixed` states held, and those states' log likelihood in each."""
@@ -148,18 +157,6 @@ class NetworkEngine:
         (gap_log,), expected = self.plan.expect(self.tables, codes, np.ones(1), np.array([wanted]))
         observed = count(codes, None, self.plan.layout)
         return gap_log + observed @ self._log_entries[1:, 0], (expected + observed) / self.tables
-
-    def _posterior(self, codes: Codes) -> "NetworkEngine":
-        """A network whose gaps, drawn with the row's states held, follow the row's posterior."""
-        kept = self._ancestral(codes, _NO_VARIABLES)
-        part, sizes = self._part(kept, codes), self.plan.layout.sizes
-        families, tables = list(self.plan.families), self.plan.layout.tables(self.tables)
-        for known in np.flatnonzero(codes >= 0).tolist():
-            families[known], tables[known] = (known,), np.ones(sizes[known]) / sizes[known]
-        for gap, (family, table) in part.plan.conditionals(part.tables, codes[kept]).items():
-            families[kept[gap]], tables[kept[gap]] = tuple(kept[list(family)].tolist()), table
-        flat = np.concatenate([table.ravel() for table in tables])
-        return NetworkEngine(EliminationPlan(families, sizes), flat)
 
     def _relevant(self, codes: Codes, wanted: Ints) -> tuple["NetworkEngine", Codes, Ints]:
         """The same question put to just the ancestors of what is observed or wanted."""

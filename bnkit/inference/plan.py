@@ -15,7 +15,7 @@ from bnkit.inference.ordering import NO_DELAY, Delay, elimination_order
 from bnkit.kernels import entries, propagation
 from bnkit.kernels.compiler import Codes, Floats, Ints
 from bnkit.kernels.counting import count, log_sum
-from bnkit.kernels.elimination import ENDLESS, SAFE, SUMMED, Structure, Workspace
+from bnkit.kernels.elimination import ENDLESS, SAFE, Structure, Workspace
 from bnkit.kernels.layout import Family, TableLayout
 from bnkit.kernels.pairs import Pairs
 from bnkit.kernels.vectors import BLOCK
@@ -108,20 +108,19 @@ class EliminationPlan:
         return log_sums, counts
 
     def expect_in_all(self, tables: Floats, codes: Codes, weights: Floats) -> tuple[float, Floats]:
-        """Like `expect`, with the rows' log probabilities added up, by the quicker of two ways."""
+        """The rows' log-likelihood and expected counts, by the quicker of two ways. These hold
+        both parts: the families that have gaps, and those that have none."""
         circuit, counts, nats = self._circuit_for(codes), np.zeros(self.layout.cells), 0.0
         if circuit is not None:
             chances = circuit.expect(_writable(tables), codes, weights, counts)
             is_done = chances > SAFE
-            done = weights * is_done
-            complete = count(codes, None if (done == 1).all() else done, self.layout)
-            nats = log_sum(done, chances) - log_sum(complete, tables)
-            counts = np.maximum(counts - complete, 0)
+            nats = log_sum(weights * is_done, chances)
             if is_done.all():
                 return nats, counts
             codes, weights = codes.compress(~is_done, axis=1), weights[~is_done]
         logs, expected = self.expect(tables, codes, weights)
-        return nats + (logs * weights).sum(), counts + expected
+        seen = count(codes, None if (weights == 1).all() else weights, self.layout)
+        return nats + (logs * weights).sum() + log_sum(seen, tables), counts + expected + seen
 
     def expect_families(
         self, tables: Floats, codes: Codes, weights: Floats, layout: TableLayout
@@ -157,33 +156,26 @@ class EliminationPlan:
         self._run(lambda work: propagation.maximise(self._structure, work, tables, codes, logs))
         return logs
 
-    def conditionals(self, tables: Floats, codes: Codes) -> dict[int, tuple[Family, Floats]]:
-        """For each gap of one row, its posterior given gaps that are eliminated later.
+    def draw(self, tables: Floats, codes: Codes, times: Ints, uniforms: Floats) -> Codes:
+        """Each possible row so many `times`, with its gaps drawn from their joint posterior.
 
-        That is its bucket's product, normalised. Together they make a network of the posterior.
+        There is a uniform draw for each cell of the result.
         """
-        summed = np.where(codes < 0, SUMMED, codes).astype(np.int16)
-        arguments = (_writable(tables), summed, np.empty(1))
-        work, found = self._run(lambda w: propagation.maximise(self._structure, w, *arguments)), {}
-        for gap in np.flatnonzero(codes < 0).tolist():
-            message = len(self.families) + gap
-            parents = work.scope[message, : work.width[message]][::-1].tolist()
-            logs = work.values[work.product_at[gap] : work.base[message]].reshape(
-                work.size[gap], -1
-            )
-            totals = work.values[work.base[message] :][: work.size[gap], None]
-            is_possible = totals > -np.inf
-            table = np.where(is_possible, np.exp(logs - np.where(is_possible, totals, 0)), 1)
-            found[gap] = (*parents, gap), table / table.sum(axis=1, keepdims=True)
-        return found
+        copies = np.repeat(codes, times, axis=1)
+        arguments = (_writable(tables), codes, np.append(0, times.cumsum()), uniforms, copies)
+        self._run(lambda work: propagation.draw(self._structure, work, *arguments))
+        return copies
 
     def sample(
         self, cumulative: Floats, fixed: Codes, rows: int, rng: np.random.Generator
     ) -> Codes:
-        """Draw rows, parents first. A variable keeps its state in `fixed`, unless that is a gap."""
-        codes = np.repeat(np.maximum(fixed, 0), rows, axis=1)
+        """Draw rows, parents first. A variable keeps its state in `fixed`, unless that is a gap.
+
+        `fixed` is one row for all, or so many rows with the same gaps.
+        """
+        codes = np.maximum(fixed, np.zeros(rows, np.int16))
         cells = np.empty(rows, np.int32)
-        for variable in self.topological[fixed[self.topological, 0] < 0].tolist():
+        for variable in self.topological[(fixed[self.topological, :1] < 0).any(axis=1)].tolist():
             entries.draw_states(self.layout, cumulative, variable, rng.random(rows), cells, codes)
         return codes
 

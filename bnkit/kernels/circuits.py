@@ -48,14 +48,20 @@ def _forward(circuit: Circuit, work: Scratch, codes: Codes, rows: Ints) -> None:
 @inlined
 def _backward(circuit: Circuit, work: Scratch) -> None:
     values, slopes = work.values, work.slopes
+    leaves = 0  # the slots of the rows' own states, whose slopes are of no use
+    for size in circuit.sizes:
+        leaves += size
     for step in range(len(circuit.steps) - 1, -1, -1):
         to, slot, other = circuit.steps[step, 0], circuit.steps[step, 1], circuit.steps[step, 2]
         if other >= 0:
-            add_product(slopes, slot, slopes, to, values, other)
-            add_product(slopes, other, slopes, to, values, slot)
+            if slot >= leaves:
+                add_product(slopes, slot, slopes, to, values, other)
+            if other >= leaves:
+                add_product(slopes, other, slopes, to, values, slot)
         else:
             work.potential_slopes[np.uint32(~other)] += dot(slopes, to, values, slot)
-            add_product(slopes, slot, slopes, to, work.potentials, ~other)
+            if slot >= leaves:
+                add_product(slopes, slot, slopes, to, work.potentials, ~other)
 
 
 @inlined

@@ -185,24 +185,53 @@ def expect_families(
     return True
 
 
+@inlined
+def _given_later(net: Structure, work: Workspace, bucket: int, codes: Codes, row: int) -> int:
+    """Where the bucket's product has the states that a row gives the gaps eliminated later."""
+    message, cell = net.order.size + bucket, 0
+    for slot in range(work.width[message]):
+        cell += codes[work.scope[message, slot], row] * work.strides[message, slot]
+    return int(work.product_at[bucket] + cell * net.layout.sizes[bucket])
+
+
 @kernel
 def complete(net: Structure, work: Workspace, tables: Floats, codes: Codes) -> bool:
     """Fill each row's gaps with their most probable joint state."""
-    n = net.order.size
     for row in range(codes.shape[1]):
         gaps = _read_row(net, work, codes, row)
         if eliminate(net, work, tables, gaps, _NO_PROBE, _MAXIMUM) == TOO_LARGE:
             return False
         for bucket in work.gaps[:gaps][::-1]:
-            message, start = n + bucket, work.product_at[bucket]
-            states, cell = net.layout.sizes[bucket], 0
-            for slot in range(work.width[message]):
-                cell += codes[work.scope[message, slot], row] * work.strides[message, slot]
-            best, chances = 0, work.values[start + cell * states :]
-            for state in range(states):
+            best, chances = 0, work.values[_given_later(net, work, bucket, codes, row) :]
+            for state in range(net.layout.sizes[bucket]):
                 if chances[state] > chances[best]:
                     best = state
             codes[bucket, row] = best
+    return True
+
+
+@kernel
+def draw(
+    net: Structure, work: Workspace, tables: Floats, codes: Codes, starts: Ints, uniforms: Floats,
+    copies: Codes,
+) -> bool:  # fmt: skip
+    """Fill the gaps of each row's copies, starts[row]:starts[row + 1], from their posterior."""
+    expect_short_loops()
+    for row in range(codes.shape[1]):
+        gaps = _read_row(net, work, codes, row)
+        if _solve(net, work, tables, gaps, _NO_PROBE, gaps > 0, 0.0, tables[:0]) == TOO_LARGE:
+            return False
+        for bucket in work.gaps[:gaps][::-1]:
+            for copy in range(starts[row], starts[row + 1]):
+                start, left = _given_later(net, work, bucket, copies, copy), 0.0
+                chances = work.values[start : start + net.layout.sizes[bucket]]
+                for chance in chances:
+                    left += chance
+                left, state = left * uniforms[bucket, copy], 0
+                for place in range(chances.size):
+                    state = place if (left >= 0) & (chances[place] > 0) else state
+                    left -= chances[place]
+                copies[bucket, copy] = state
     return True
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
@@ -11,6 +12,7 @@ from bnkit.kernels.compiler import Bits, Floats, inlined
 
 LANES = 4  # floats in one `add_lanes`
 BLOCK = 64  # floats that a block operation takes at once, and bits in a word
+_FEW_BITS = 2  # whose weights are fetched sooner than a whole block
 
 _intrinsic: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
@@ -183,5 +185,12 @@ def weigh_words(left: Bits, right: Bits, by_word: Floats) -> float:
 def weigh_common(left: Bits, right: Bits, weights: Floats) -> float:
     total = 0.0
     for word in range(left.size):
-        total += _sum_where(weights, word, left[word] & right[word])
+        rows, own = left[word] & right[word], 0.0
+        if popcount(rows) > _FEW_BITS:
+            own = _sum_where(weights, word, rows)
+        else:
+            for _ in range(_FEW_BITS):  # as often for each word, so that no branch is mispredicted
+                own += weights[np.uint64(64 * word + (lowest_bit(rows) & 63))] * (rows != 0)
+                rows &= rows - np.uint64(1)
+        total += own
     return total

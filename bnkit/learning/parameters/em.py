@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bnkit.data.dataset import Dataset
+from bnkit.data.dataset import CHUNK_ROWS, Dataset
+from bnkit.data.partitions import InMemory
 from bnkit.errors import BnkitError
 from bnkit.inference.plan import EliminationPlan
 from bnkit.kernels.compiler import Floats
@@ -20,6 +21,7 @@ from bnkit.kernels.layout import TableLayout
 from bnkit.learning.parameters.expectation import ExpectationStep
 from bnkit.learning.parameters.smoothing import Smoothing
 from bnkit.network.network import BayesianNetwork, SufficientStatistics
+from bnkit.threads import in_parallel
 
 MAX_ITER, TOL = 500, 1e-7
 _ROUGH_ITER, _ROUGH_TOL, _RICHER_TOL = 50, 1e-4, 3e-3
@@ -94,7 +96,7 @@ class EM:
         while True:
             left = self.max_iter - len(history)
             most = (left + 1) // 2 if propose else left  # so a new structure has some to settle in
-            runs = [self._settle(*start, most, self.tol) for start in zip(plans, starts)]
+            runs = self._settle_all(plans, starts, most)
             current, is_settled = [run.last for run in runs], all(run.is_settled for run in runs)
             for iteration in range(max(len(run.history) for run in runs)):
                 own = [run.history[min(iteration, len(run.history) - 1)] for run in runs]
@@ -117,6 +119,14 @@ class EM:
     def rough(self, plan: EliminationPlan, counts: Floats | None = None) -> Estimate:
         """A fit that is near enough to compare structures by, from any guess at its counts."""
         return self._settle(plan, counts, _ROUGH_ITER, _ROUGH_TOL).last
+
+    def _settle_all(
+        self, plans: Sequence[EliminationPlan], starts: Sequence[Floats | None], most: int
+    ) -> list[_Run]:
+        """Side by side, if the rows are too few to fill the cores themselves."""
+        is_small = isinstance(self.rows.chunks, InMemory) and self.rows.length <= CHUNK_ROWS
+        each = in_parallel if is_small else map
+        return list(each(lambda start: self._settle(*start, most, self.tol), zip(plans, starts)))
 
     def _settle(self, plan: EliminationPlan, counts: Floats | None, most: int, tol: float) -> _Run:
         iterates = self._iterates(plan, counts)

@@ -7,6 +7,7 @@ import numpy as np
 from bnkit.data.dataset import Chunk, Dataset
 from bnkit.inference.plan import EliminationPlan
 from bnkit.kernels.compiler import Flags, Floats
+from bnkit.kernels.counting import log_sum
 
 
 class ExpectationStep:
@@ -20,16 +21,19 @@ class ExpectationStep:
         self._plan, self._parents = plan, sorted(plan.parents)
         self._rows = rows.gappy if rows.has_gaps.any() else None
         self._leaf_gaps = np.zeros(plan.layout.cells)
-        if self._rows is None or 2 * self._rows.sum(self._inferred_rows) > self._rows.length:
+        if self._rows is None:
             return
-        self._leaf_gaps = self._rows.sum(self._count_leaf_gaps)
-        self._rows = self._rows.transformed(lambda chunk: chunk.where(self._needs_inference(chunk)))
+        if 2 * self._rows.sum(self._inferred_rows) <= self._rows.length:
+            self._leaf_gaps = self._rows.sum(self._count_leaf_gaps)
+            self._rows = self._rows.transformed(lambda own: own.where(self._needs_inference(own)))
+        self._seen = self._rows.count(plan.layout)
 
     def __call__(self, tables: Floats) -> tuple[float, Floats]:
         if self._rows is None:
             return 0.0, self._leaf_gaps
         nats, counts = self._rows.sum_slowly(partial(_expect, self._plan, tables), len(tables))
-        return nats, counts + self._leaf_gaps * tables
+        expected = np.maximum(counts - self._seen, 0) + self._leaf_gaps * tables
+        return nats - log_sum(self._seen, tables), expected
 
     def _needs_inference(self, chunk: Chunk) -> Flags:
         return np.asarray(chunk.codes[self._parents].min(axis=0, initial=0) < 0)

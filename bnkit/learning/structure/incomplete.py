@@ -30,6 +30,7 @@ _ROUND_EFFORT = 0.25  # each search starts from the last one's graph
 _MOST_BOOST = 4.0  # more would admit arcs by the noise of the draws
 _COPIES = 10  # of each row, if every cell were a gap; their mean has less noise than one draw
 _MOST_UNFOLDED = 100_000  # rows, where one that stands for many is drawn many times
+_DRAWN_CELLS = 2**19  # filled at once
 
 
 def structural_em(
@@ -75,30 +76,26 @@ def _imputed(rows: Dataset, model: BayesianNetwork, copies: int, seed: int) -> D
 
     def fill(chunk: Chunk, first: int) -> Chunk:
         times = repeats(chunk)
-        weights = (
-            None if chunk.weights is None else np.repeat(copies * chunk.weights / times, times)
-        )
-        whole = Chunk([np.repeat(column, times) for column in chunk.columns], weights)
+        starts = first + np.append(0, times.cumsum())
 
         def filled(part: slice) -> Chunk:
-            return _drawn(whole.take(part), model.plan, model.tables, seed, first + part.start)
+            own, each = chunk.take(part), times[part]
+            uniforms = _uniforms(seed, int(starts[part.start]), each.sum(), len(own.columns))
+            codes = model.plan.draw(model.tables, own.codes, each, uniforms)
+            if own.weights is None:
+                return Chunk(codes)
+            return Chunk(codes, np.repeat(copies * own.weights / each, each))
 
-        return Chunk.joined(list(in_parallel(filled, whole.slices())))
+        most = max(1, _DRAWN_CELLS * chunk.length // max(times.sum() * len(chunk.columns), 1))
+        return Chunk.joined(list(in_parallel(filled, chunk.slices(most))))
 
     lengths = rows.chunks.map(lambda chunk: int(repeats(chunk).sum()))
     firsts = np.cumsum([0, *lengths])[:-1].tolist()
     return Dataset(rows.variables, rows.chunks.map(fill, firsts).kept())
 
 
-def _drawn(chunk: Chunk, plan: EliminationPlan, tables: Floats, seed: int, first: int) -> Chunk:
-    """Draw one variable after another. A row's luck depends on its place in the whole table, which
-    begins `first` rows before the chunk, and so not on how the table is partitioned."""
-    codes = chunk.codes
-    for variable, states in enumerate(codes):
-        if len(gaps := np.flatnonzero(states < 0)):
-            stream = np.random.PCG64([seed, variable])
-            stream.advance(first)
-            uniforms = np.random.Generator(stream).random(len(states))[gaps, None]
-            _, chances = plan.marginals(tables, codes.take(gaps, axis=1), np.array([variable]))
-            states[gaps] = (chances.cumsum(axis=1)[:, :-1] <= uniforms).sum(axis=1)
-    return Chunk(codes, chunk.weights)
+def _uniforms(seed: int, first: int, rows: int, variables: int) -> Floats:
+    """A row's luck depends on its place in the whole table, and so not on how that is split."""
+    stream = np.random.PCG64(seed)
+    stream.advance(first * variables)
+    return np.random.Generator(stream).random((rows, variables)).T.copy()
