@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bnkit.analysis.adjusters import adjusters, explained
+from bnkit.analysis.adjusters import adjusters, explained, restating
 from bnkit.analysis.cases import Cases, Coded
 from bnkit.analysis.findings import raised_factors
 from bnkit.analysis.standardising import Standardiser
@@ -107,9 +107,9 @@ def effect(
     rows = rows.take(rows.codes[cause] >= 0)
     held = [n for n in rows.variables if n not in (cause, outcome)]
     if named is None:
-        held, restating = adjusters(rows, rows.codes[cause], held)
-        if restating:
-            notify(f"Not held equal, as restating or subdividing {cause!r}: {listing(restating)}.")
+        if left := restating(rows, rows.codes[cause], held):
+            notify(f"Not held equal, as restating or subdividing {cause!r}: {listing(left)}.")
+        held = adjusters(rows, rows.codes[cause], held)
     _report_doubts(rows, held)
     return _risks(rows, cause, held, reference, plan.seed)
 
@@ -137,9 +137,8 @@ def leading_effects(
         column = rows.variables[name].column
         held = [n for n, v in list(rows.variables.items())[1:] if v.column != column]
         if adjust is None:
-            restating = adjusters(known, known.codes[name], held)[1]
-            held = adjusters(known, has_value, [n for n in held if n not in restating])[0]
-            held = held[:_MOST_ADJUSTERS]
+            left = restating(known, known.codes[name], held)
+            held = adjusters(known, has_value, [n for n in held if n not in left], _MOST_ADJUSTERS)
         else:
             held = [n for n in held if rows.variables[n].column in adjust]
         standardiser = Standardiser.of(known, has_value, held, seed)

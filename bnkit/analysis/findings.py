@@ -107,17 +107,13 @@ def _are_copies(rules: RuleSet, covers: Covers, length: int) -> Flags:
     for label in np.unique(rules.found.consequents):
         own = np.flatnonzero((rules.found.consequents == label) & (rules.ranks < _LEADING))
         own = own[np.argsort(rules.ranks[own])]
-        bits = np.array(
-            [
-                np.packbits(np.bincount(rows, minlength=length) > 0)
-                for rows in covers.of(rules.found.antecedents[own])
-            ]
-        )
-        for place in range(1, len(own)):
-            ahead = bits[:place][~are_copies[own[:place]]]
-            shared, either = (
-                np.bitwise_count(op(ahead, bits[place])).sum(axis=1)
-                for op in (np.bitwise_and, np.bitwise_or)
-            )
-            are_copies[own[place]] = (shared >= _SAME_ROWS * either).any()
+        bits = np.zeros((len(own), -(-length // 64)), np.uint64)
+        for words, rows in zip(bits, covers.of(rules.found.antecedents[own])):
+            words[:] = np.packbits(np.bincount(rows, minlength=64 * len(words)) > 0).view(np.uint64)
+        sizes = np.bitwise_count(bits).sum(axis=1)
+        for place, size in enumerate(sizes):
+            is_near = np.minimum(sizes, size) >= _SAME_ROWS * np.maximum(sizes, size)
+            ahead = np.flatnonzero((is_near & ~are_copies[own])[:place])
+            shared = np.bitwise_count(bits[ahead] & bits[place]).sum(axis=1)
+            are_copies[own[place]] = (shared >= _SAME_ROWS * (sizes[ahead] + size - shared)).any()
     return are_copies

@@ -119,7 +119,7 @@ class EliminationPlan:
                 return nats, counts
             codes, weights = codes.compress(~is_done, axis=1), weights[~is_done]
         logs, expected = self.expect(tables, codes, weights)
-        seen = count(codes, None if (weights == 1).all() else weights, self.layout)
+        seen = count(codes, weights, self.layout)
         return nats + (logs * weights).sum() + log_sum(seen, tables), counts + expected + seen
 
     def expect_families(

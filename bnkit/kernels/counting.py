@@ -13,6 +13,8 @@ _BITSET_ROWS = 512
 
 def count(codes: Codes, weights: Floats | None, layout: TableLayout) -> Floats:
     rows = codes.shape[1]
+    if weights is not None and ((is_one := weights == 1) | (weights == 0)).all():
+        return count(codes if is_one.all() else codes.compress(is_one, axis=1), None, layout)
     counts = np.zeros(layout.cells)
     use_bits = weights is None and rows >= _BITSET_ROWS
     small = np.diff(layout.offsets) <= (_BITSET_CELLS if use_bits else 0)

@@ -27,21 +27,26 @@ def _reaches(arcs: Flags, start: int, goal: int, stack: Ints, seen: Flags) -> bo
 
 @kernel
 def best_move(
-    arcs: Flags, gains: Floats, keys: Ints, tabu: Ints, stack: Ints, seen: Flags
+    arcs: Flags, gains: Floats, tops: Floats, keys: Ints, tabu: Ints, stack: Ints, seen: Flags
 ) -> tuple[int, int, bool, float]:
     """(parent, child, is_reversal, gain) of the best change that keeps the graph acyclic.
 
     gains[p, c] is what adding or removing that arc gains. A graph's key is the XOR of its arcs'
-    `keys`; tabu[0] is that of the present graph, and the rest may not be revisited.
+    `keys`; tabu[0] is that of the present graph, and the rest may not be revisited. No move
+    of an arc from p gains more than tops[p], which is tightened on the way.
     """
     best = (-1, -1, False, -np.inf)
     bar = -np.inf
     for parent in range(seen.size):
+        if not tops[parent] > bar:
+            continue
+        tops[parent] = -np.inf
         for child in range(seen.size):
             for reverse in range(1 + arcs[parent, child]):
                 gain, key = gains[parent, child], tabu[0] ^ keys[parent, child]
                 if reverse:
                     gain, key = gain + gains[child, parent], key ^ keys[child, parent]
+                tops[parent] = gain if gain > tops[parent] else tops[parent]
                 if not gain > bar:
                     continue
                 is_legal = True

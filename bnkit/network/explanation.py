@@ -20,17 +20,16 @@ def contributions(
     labels = np.arange(len(predictor.schema[0].states))
     is_chosen = codes[0][:, None] == labels
     is_rival = ~is_chosen if against is None else labels == against
-    revealed = np.full_like(codes, -1)
 
-    def log_odds() -> Floats:
-        scores = predictor.scores(revealed, numbers)
+    def log_odds(log_joints: tuple[Floats, ...]) -> Floats:
+        scores = predictor.pooled(log_joints)
         rivals = np.logaddexp.reduce(np.where(is_rival, scores, -np.inf), axis=1)
         return np.asarray(scores[is_chosen] - rivals)
 
-    path = [np.zeros(codes.shape[1]), log_odds()]
-    for attribute in order:
-        binnings = [columns[attribute] for columns in predictor.columns]
-        revealed[binnings] = codes[binnings]
-        path.append(log_odds())
+    by_term = (
+        term.log_joints(codes[columns], numbers, order)
+        for term, columns in zip(predictor.terms, predictor.columns)
+    )
+    path = [np.zeros(codes.shape[1]), *map(log_odds, zip(*by_term))]
     before, after = np.transpose(path[:-1]), np.transpose(path[1:])
     return order, np.subtract(after, before, out=np.zeros_like(after), where=after != before)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, Self
 
 import numpy as np
@@ -96,19 +96,20 @@ class Predictor:
 
     def scores(self, codes: Codes, numbers: Numbers) -> Floats:
         """(rows, classes) log probabilities, up to a constant for each row."""
-        pool = np.logaddexp if self.offsets is None else np.add
+        return self.pooled(
+            term.log_joint(codes if columns.max() < len(columns) else codes[columns], numbers)
+            for term, columns in zip(self.terms, self.columns)
+        )
 
-        def log_joint(term: Term, codes: Codes) -> Floats:
-            logs = term.log_joint(codes, numbers)
-            if self.offsets is None and term.share != 1:
-                logs += np.log(term.share) if term.share else -np.inf
-            return logs
-
-        scores = log_joint(self.terms[0], codes)
-        for term, columns in zip(self.terms[1:], self.columns[1:]):
-            own = codes if columns.max() < len(columns) else codes[columns]
-            pool(scores, log_joint(term, own), out=scores)
-        return scores if self.offsets is None else scores + self.offsets
+    def pooled(self, log_joints: Iterable[Floats]) -> Floats:
+        """The scores, from each term's."""
+        if self.offsets is not None:
+            return reduce(np.add, log_joints) + self.offsets
+        weighted = (
+            logs if term.share == 1 else logs + (np.log(term.share) if term.share else -np.inf)
+            for term, logs in zip(self.terms, log_joints)
+        )
+        return reduce(np.logaddexp, weighted)
 
     def probabilities(self, codes: Codes, numbers: Numbers, order: Ints, out: Floats) -> bool:
         """Write (rows, classes in `order`), and say if every row is possible. Others are NaN."""

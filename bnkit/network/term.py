@@ -1,8 +1,9 @@
 """One network's part in a classifier's predictions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import Self
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from bnkit.kernels.compiler import Codes, Floats, Ints
 from bnkit.kernels.entries import in_lanes, sum_entries
 from bnkit.kernels.layout import TableLayout
+from bnkit.kernels.trees import VARIABLE
 from bnkit.network.density import Density
 from bnkit.network.network import BayesianNetwork, plan_for
 from bnkit.network.trees import ClassTrees
@@ -67,6 +69,51 @@ class Term:
         plain, exponent = self._unpowered_class
         scores = plain._log_joint(codes, numbers)
         return np.multiply(scores, exponent, out=scores, where=scores > -np.inf)
+
+    def log_joints(self, codes: Codes, numbers: Numbers, order: Sequence[int]) -> Iterator[Floats]:
+        """`log_joint` with no attribute known, and then as each is revealed.
+
+        An attribute just adds its own factor, if its parents are known and nothing below it is.
+        """
+        families, revealed = self.network.plan.families, np.full_like(codes, -1)
+        layout, entries = self._by_class
+        above: set[int] = set()  # the ancestors of the class and of what is revealed
+        yield (scores := self.log_joint(revealed, numbers))
+        for last, at in pairwise([0, *order]):
+            new = set(families[last][:-1])
+            while new := new - above:
+                above |= new
+                new = {parent for member in new for parent in families[member][:-1]}
+            revealed[at], scores = codes[at], scores.copy()
+            is_due = (codes[at] >= 0) & (at not in self._idle)
+            if self._is_by_factor and at not in above and at not in self.densities:
+                own = layout._replace(
+                    starts=layout.starts[at : at + 2], offsets=layout.offsets[at:]
+                )
+                scores += sum_entries(revealed, own, entries)[:, : self._classes]
+                is_due &= revealed[[m for m in families[at] if m]].min(axis=0) < 0
+            if is_due.any():
+                own_numbers = {name: values[is_due] for name, values in numbers.items()}
+                scores[is_due] = self.log_joint(revealed.compress(is_due, axis=1), own_numbers)
+            yield scores
+
+    @cached_property
+    def _is_by_factor(self) -> bool:
+        """Whether each factor has its own exponent, and not the class's table one for all."""
+        if self.exponents is None:
+            return self.trees is None
+        return 0 in self.network.plan.parents and not self._is_silent
+
+    @cached_property
+    def _idle(self) -> set[int]:
+        """The attributes that the table of the class, or a silent term, takes no notice of."""
+        plan = self.network.plan
+        if self._is_by_factor:
+            return set()
+        if self._is_silent:
+            return set(range(len(plan.families)))
+        alone = {family[0] for family in plan.families if len(family) == 1} - plan.parents
+        return alone - set(() if self.trees is None else self.trees.nodes[:, VARIABLE].tolist())
 
     @cached_property
     def _is_silent(self) -> bool:

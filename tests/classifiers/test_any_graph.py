@@ -45,6 +45,28 @@ def enumerated(network, table, target="y"):
     return found / found.sum(axis=1, keepdims=True)
 
 
+@pytest.mark.parametrize(
+    "model",
+    [
+        *(Classifier(**own) for own in KINDS.values()),
+        Classifier(ARCS, weights="learned"),
+        Classifier([("x0", "y"), ("x1", "y"), ("x2", "x0")], weights="learned"),
+        bnkit.TAN(densities="gaussian"),
+        bnkit.AODE(),
+        bnkit.AutoClassifier(),
+    ],
+)
+def test_each_step_of_an_explanation_is_what_revealing_that_attribute_changes(model):
+    table = rows()
+    table["x3"] = table["x3"].cat.codes.replace(-1, np.nan) + np.linspace(0, 2, len(table))
+    path = model.fit(table, "y").explain(table, of="s0", against="s1").cumsum(axis=1)
+    for place, name in enumerate(path):
+        logs = model.predict_log_proba(
+            table.assign(**dict.fromkeys(path.columns[place + 1 :], None))
+        )
+        np.testing.assert_allclose(path[name], logs[:, 0] - logs[:, 1], atol=1e-9)
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_it_predicts_as_enumeration_does_and_so_when_saved(kind, tmp_path):
     table = rows()

@@ -21,7 +21,7 @@ def encoded(network, table):
     return np.array([v.encode(table[v.name]) for v in network.schema], np.int16)
 
 
-@given(seeds, st.sampled_from([-1, 0, 2]))
+@given(seeds, st.sampled_from([-1, 0, 1]))
 def test_a_circuit_gives_the_expected_counts_of_enumeration(seed, known):
     network = random_network(seed)
     complete = network.sample(70, seed)
@@ -45,10 +45,11 @@ def test_rows_too_unlikely_for_a_circuit_are_done_one_by_one(rare):
     rng, plan = np.random.default_rng(0), network.plan
     codes, weights = rng.integers(-1, 2, (4, 3000)).astype(np.int16), rng.random(3000)
     assert plan._circuit_for(codes) is not None
-    nats, counts = plan.expect_in_all(network.tables, codes, weights)
-    logs, expected = plan.expect(network.tables, codes, weights)
-    np.testing.assert_allclose(nats, logs @ weights)
-    np.testing.assert_allclose(counts, expected, atol=1e-9)
+    with np.errstate(divide="ignore"):
+        nats, counts = plan.expect_in_all(network.tables, codes, weights)
+    _, expected = plan.expect(network.tables, codes, weights)
+    np.testing.assert_allclose(nats, network.engine.infer(codes)[0] @ weights)
+    np.testing.assert_allclose(counts, expected + count(codes, weights, plan.layout), atol=1e-9)
 
 
 @given(seeds, st.sampled_from([2**22, 150]))

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import bnkit
 from bnkit import BnkitError, BnkitWarning, ImpossibleEvidenceError, Mixture
 from bnkit.inference import engine
-from tests.oracles import consistent, full_joint, marginal, network_with, random_network
+from tests.oracles import consistent, full_joint, marginal, network_with, random_network, with_gaps
 
 seeds = st.integers(0, 10**6)
 
@@ -70,13 +70,17 @@ def test_draws_under_evidence_follow_the_posterior(seed, is_mixture):
 
 
 @given(seeds)
-def test_the_network_that_is_sampled_is_exactly_the_posterior(seed):
-    network, evidence = case(seed, share=0.5)
-    _, codes = network._observe(evidence)
-    own = network.engine._posterior(codes)
-    posterior = bnkit.BayesianNetwork(network.schema, own.plan, own.tables)
-    found, joint = (consistent(network, full_joint(n), evidence) for n in (posterior, network))
-    np.testing.assert_allclose(found / found.sum(), joint / joint.sum(), atol=1e-12)
+def test_the_copies_of_many_rows_each_follow_their_own_posterior(seed):
+    network, rng = random_network(seed, zeros=0.2), np.random.default_rng(seed)
+    table, times = with_gaps(network.sample(4, seed), 0.6, seed), np.array([9000, 0, 1, 9000])
+    codes = np.array([v.encode(table[v.name]) for v in network.schema], np.int16)
+    copies = network.plan.draw(network.tables, codes, times, rng.random((len(codes), times.sum())))
+    for row, own in zip(table.to_dict("records"), np.split(copies, times.cumsum(), axis=1)):
+        joint = consistent(network, full_joint(network), row)
+        due, counts = own.shape[1] * joint / joint.sum(), np.zeros(joint.shape)
+        np.add.at(counts, tuple(own), 1)
+        assert not counts[joint == 0].any()
+        assert (np.abs(counts - due) <= 5 * np.sqrt(due) + 4).all()
 
 
 @pytest.mark.parametrize("delays", [engine._DELAYS, ((4, 0),), ((0, 0),)])

@@ -126,7 +126,8 @@ class EM:
         """Side by side, if the rows are too few to fill the cores themselves."""
         is_small = isinstance(self.rows.chunks, InMemory) and self.rows.length <= CHUNK_ROWS
         each = in_parallel if is_small else map
-        return list(each(lambda start: self._settle(*start, most, self.tol), zip(plans, starts)))
+        settle = partial(self._settle, most=most, tol=self.tol)
+        return list(each(lambda start: settle(*start), zip(plans, starts)))
 
     def _settle(self, plan: EliminationPlan, counts: Floats | None, most: int, tol: float) -> _Run:
         iterates = self._iterates(plan, counts)

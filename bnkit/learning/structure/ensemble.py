@@ -7,6 +7,7 @@ from bnkit.learning.shortlist import shortlist
 from bnkit.learning.structure.chow_liu import best_forest
 from bnkit.learning.structure.statistics import Statistics
 from bnkit.learning.structure.topologies import Parents
+from bnkit.network.uncertainty import observed_shares
 
 TREES, DEPTHS = 3, (2, 3, 5)
 _LINKED = 60  # the most informative attributes, which alone get arcs between them
@@ -22,6 +23,8 @@ def varied_structures(statistics: Statistics) -> dict[str, Parents]:
     gains, states, room = _affordable(statistics, blind)
     ranking = gains.index.tolist()
     structures: dict[str, Parents] = {"naive Bayes": {}}
+    if shares := observed_shares(statistics.rows):  # a table learns from the rows that observe it
+        states = states / [max(shares[statistics.position(name)], 1e-9) for name in ranking]
     for depth in DEPTHS:
         structures[f"{depth}-parent graph"] = _k_tree(depth, gains, states, room)
     for number in range(1, TREES + 1):
@@ -37,12 +40,12 @@ def small_clique_graph(statistics: Statistics, parents: int) -> Parents:
 
 def _affordable(
     statistics: Statistics, judge: Statistics
-) -> "tuple[pd.DataFrame, pd.Series[int], float]":
+) -> "tuple[pd.DataFrame, pd.Series[float], float]":
     """The judge's gains, made positive, for the arcs whose tables fit, most informative attribute
     first; the number of states of each; and the cells that a table may have for each class."""
     nats = dict(statistics.mutual_information() * statistics.size)
     ranking = shortlist(statistics.rows.variables, nats, _LINKED)
-    states = pd.Series({name: len(statistics.states(name)) for name in ranking})
+    states = pd.Series({name: len(statistics.states(name)) for name in ranking}, dtype=float)
     classes, budget = statistics.rows.sizes[0], _ALL_CELLS / (len(ranking) * (TREES + len(DEPTHS)))
     room = max(400, min(statistics.size / 4, budget) / classes)
     cells = room if judge.target is None else room * classes
@@ -50,7 +53,7 @@ def _affordable(
     return gains + 1 - gains.to_numpy()[np.isfinite(gains)].min(initial=0), states, room
 
 
-def _k_tree(k: int, gains: pd.DataFrame, states: "pd.Series[int]", room: float) -> Parents:
+def _k_tree(k: int, gains: pd.DataFrame, states: "pd.Series[float]", room: float) -> Parents:
     """Like kDB, but a child's parents must be linked, so that gaps stay cheap to sum out."""
     names, matrix, sizes = gains.index.tolist(), gains.to_numpy(), states.to_numpy()
     linked = np.zeros(matrix.shape, bool)

@@ -78,7 +78,7 @@ class SearchSpace:
         size = (parents < len(self.sizes)).sum(axis=1)
         required, optional = (arcs[parents, children[:, None]].sum(axis=1) for arcs in self._padded)
         is_small = (size <= self.max_parents) & (self.cells(children, parents) <= MAX_FAMILY_CELLS)
-        has_required = required == self.required.sum(axis=0)[children]
+        has_required = required == self._required_parents[children]
         return np.asarray(
             has_required & (required + optional == size) & (is_small | (optional == 0))
         )
@@ -105,6 +105,10 @@ class SearchSpace:
         starts = np.append(0, is_member.sum(axis=1).cumsum())
         strides = cells[is_member] // self.sizes[members]
         return TableLayout(self.sizes, starts, members, strides, np.append(0, cells[:, 0].cumsum()))
+
+    @cached_property
+    def _required_parents(self) -> Ints:
+        return np.asarray(self.required.sum(axis=0))
 
     @cached_property
     def _padded(self) -> list[Flags]:

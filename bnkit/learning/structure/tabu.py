@@ -28,6 +28,7 @@ class Climb:
         self._space, self.arcs = space, start.copy()
         self._known: dict[tuple[int, bytes], Floats] = {}
         self._gains = np.column_stack([self._column(child) for child in range(len(start))])
+        self._tops = np.full(len(start), np.inf)
         self._keys = np.random.default_rng(seed).integers(2**63, size=start.shape)
         self._visited = [int(np.bitwise_xor.reduce(self._keys[self.arcs]))]
 
@@ -36,7 +37,7 @@ class Climb:
         tabu = np.array(self._visited[: -_MEMORY - 1 : -1])
         scratch = np.empty(len(self.arcs) + 1, np.int64), np.empty(len(self.arcs), bool)
         parent, child, is_reversal, gain = best_move(
-            self.arcs, self._gains, self._keys, tabu, *scratch
+            self.arcs, self._gains, self._tops, self._keys, tabu, *scratch
         )
         if parent < 0:
             return None
@@ -44,6 +45,8 @@ class Climb:
         for tail, head in [(parent, child), (child, parent)][: 1 + is_reversal]:
             self.arcs[tail, head] ^= True
             self._gains[:, head] = self._column(head)
+            self._tops = np.fmax(self._tops, self._gains[:, head])
+            self._tops[self.arcs[:, head]] = self._tops[head] = np.inf  # their reversals changed
             key ^= int(self._keys[tail, head])
         self._visited.append(key)
         return gain
