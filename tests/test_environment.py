@@ -69,6 +69,25 @@ def test_kernels_run_where_no_cache_can_be_written():
     assert outcome.stderr.count(b"Compiling") == 1
 
 
+@posix
+def test_a_second_process_compiles_ahead_for_the_first_and_ends_with_it(tmp_path):
+    code = """
+import os, pathlib, time, bnkit
+from bnkit.analysis.compiling import compiling_ahead
+from bnkit.kernels.propagation import propagate
+with compiling_ahead():
+    network = bnkit.make_network([("a", "b")], {"a": [0.5, 0.5], "b": [[0.9, 0.1], [0.3, 0.7]]})
+    while not list(pathlib.Path(os.environ["NUMBA_CACHE_DIR"]).glob("*/*.propagate*.nbc")):
+        assert not os.waitpid(-1, os.WNOHANG)[0]
+        time.sleep(0.1)
+    print(round(network.query("b")[1], 2), len(propagate.stats.cache_misses))
+os.wait()
+"""
+    outcome = python(code, NUMBA_CACHE_DIR=str(tmp_path), BNKIT_THREADS="2")
+    assert outcome.stdout.split() == [b"0.4", b"0"]
+    assert b"ChildProcessError" in outcome.stderr
+
+
 def test_light_work_imports_nothing_heavy(crashes, tmp_path):
     crashes.to_csv(tmp_path / "t.csv", index=False)
     code = "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr))"

@@ -33,10 +33,13 @@ Folder = Annotated[Path, Option(metavar="DIR", help="The folder for the report a
 
 def demo(out: Folder = Path("bnkit-demo")) -> None:
     """Run `analyze` on simulated crashes. It needs no file."""
+    from bnkit.analysis.compiling import compiling_ahead
     from bnkit.datasets.demo import DEMO_NOTE, DEMO_TARGET
 
     show(f"{DEMO_NOTE}\n")
-    _publish(bnkit.analyze(bnkit.demo_table(), DEMO_TARGET), out, None, [DEMO_NOTE])
+    with compiling_ahead():
+        table = bnkit.demo_table()
+        _publish(bnkit.analyze(table, DEMO_TARGET), out, None, [DEMO_NOTE])
 
 
 @reads_table
@@ -67,6 +70,7 @@ def analyze(
     ] = None,
 ) -> None:
     """Report what goes with a target, and how well it is predicted."""
+    from bnkit.analysis.compiling import compiling_ahead
     from bnkit.audit.plan import Plan
     from bnkit.report.outputs import study_files
 
@@ -75,10 +79,11 @@ def analyze(
     plan = plan.overridden(weight=weight, counts=counts, at_least=at_least, time=time)
     plan = plan.overridden(test_from=test_from, max_length=max_length)
     plan.require_target()
-    source = reading.for_study(file, plan)
-    source.readings  # noqa: B018, since deciding them gives the reader's notices
-    notes = [notice.replace(str(file), file.name) for notice in terminal.notices]
-    _publish(bnkit.analyze(source, study=plan), out, file.name, notes)
+    with compiling_ahead():
+        source = reading.for_study(file, plan)
+        source.readings  # noqa: B018, since deciding them gives the reader's notices
+        notes = [notice.replace(str(file), file.name) for notice in terminal.notices]
+        _publish(bnkit.analyze(source, study=plan), out, file.name, notes)
 
 
 def stats19(

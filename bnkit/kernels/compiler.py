@@ -21,6 +21,8 @@ Codes = NDArray[np.int16]  # (variables, rows); a gap is -1
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+at_first_compilation: list[Callable[[], None]] = []
+
 # Kernels never allocate, so they can do without reference counts, which are atomic and slow.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
@@ -56,6 +58,8 @@ def inlined(function: Function) -> Function:
 @cache
 def _announce() -> None:
     logging.getLogger("bnkit").warning("Compiling bnkit's kernels; later runs will reuse them.")
+    for function in at_first_compilation:
+        function()
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]
