@@ -62,7 +62,7 @@ def explained(rows: Coded, column: Ints, other: Ints) -> float:
 
 def _shared(rows: Coded, names: list[str]) -> Floats:
     """The mutual information of each pair of columns, summed over the rows. A gap is a state."""
-    columns = [(rows.codes[name] + 1).astype(np.int16) for name in names]
+    columns = [rows.codes[name] + 1 for name in names]
     variables = (Variable(name, tuple(range(own.max() + 1))) for name, own in zip(names, columns))
     data = Dataset(tuple(variables), InMemory([Chunk(columns, rows.weights)]))
     pairs = Statistics(data, None, Score(), Constraints()).conditional_mutual_information()

@@ -7,7 +7,9 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+from bnkit.analysis.screening import Screen
 from bnkit.audit.audit import Audit, audit
 from bnkit.audit.plan import Plan
 from bnkit.data.column import Column
@@ -18,6 +20,8 @@ from bnkit.data.tables import numbered_groups
 from bnkit.data.variable import Variable
 from bnkit.kernels.compiler import Floats, Ints
 from bnkit.rules.items import Transactions, read_transactions
+
+MAX_ATTRIBUTES = 60  # a wider table is screened down to this many
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,19 @@ class Cases:
             return None, self.amounts
         return self.amounts / self.amounts[self.amounts > 0].mean(), None
 
+    def screened(self) -> Self:
+        """With just the columns that go most closely with the target, if there are many."""
+        checked = self.audit
+        if len(checked.attributes) <= MAX_ATTRIBUTES:
+            return self
+        screen = Screen(min_association=None, most=MAX_ATTRIBUTES)
+        kept = screen.fit(self.features, checked.target, self.amounts).kept_
+        why = f"{MAX_ATTRIBUTES} other columns go more closely with {checked.target}"
+        set_aside = checked.set_aside | {n: why for n in checked.attributes if n not in kept}
+        kept_text = [name for name in checked.kept_text if name in kept]
+        audit = replace(checked, attributes=kept, set_aside=set_aside, kept_text=kept_text)
+        return replace(self, audit=audit)
+
     def fitted(self, model: Any) -> Any:
         groups = self.groups
         if groups is None and not self.are_counts:  # a weighted row is held out whole
@@ -77,7 +94,7 @@ class Cases:
         """The rows of a known class. The target is the first variable."""
         table, by_name = self.audit.table, {own.name: own for own in variables}
         codes = {
-            name: own.encode_column(Column.of(table[own.column])).astype(np.int64).clip(-1)
+            name: own.encode_column(Column.of(table[own.column])).astype(np.int16).clip(-1)
             for name, own in by_name.items()
         }
         amounts = next((own for own in self.amounts_for_counting if own is not None), None)
@@ -95,7 +112,7 @@ class Coded:
     """Rows as codes, where -1 is a gap. With no groups, a weight is a count of independent rows."""
 
     variables: dict[str, Variable]
-    codes: dict[str, Ints]
+    codes: dict[str, NDArray[Any]]  # 16 bits each
     weights: Floats
     groups: Ints | None
     rows: Ints  # their positions in the table
@@ -104,9 +121,9 @@ class Coded:
     def target(self) -> Variable:
         return next(iter(self.variables.values()))
 
-    @property
+    @cached_property
     def classes(self) -> Ints:
-        return self.codes[self.target.name]
+        return self.codes[self.target.name].astype(np.int64)
 
     def take(self, rows: Any) -> Self:
         return replace(
@@ -119,8 +136,9 @@ class Coded:
 
     def crosstab(self, first: Ints, second: Ints) -> Floats:
         """The weight of each pair of codes from 0."""
-        shape = first.max() + 1, second.max() + 1
-        cells = np.bincount(first * shape[1] + second, self.weights, shape[0] * shape[1])
+        shape = int(first.max()) + 1, int(second.max()) + 1
+        places = first.astype(np.int64) * shape[1] + second
+        cells = np.bincount(places, self.weights, shape[0] * shape[1])
         return np.asarray(cells.reshape(shape), float)
 
     def total(self, values: Any) -> float:

@@ -12,7 +12,7 @@ import pandas as pd
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.pipeline import make_pipeline
 
-from bnkit.analysis.cases import Cases
+from bnkit.analysis.cases import MAX_ATTRIBUTES, Cases
 from bnkit.analysis.effects import leading_effects
 from bnkit.analysis.evaluation import evaluate
 from bnkit.analysis.findings import NO_FINDINGS, cuts_for_findings, findings_among, in_rank_order
@@ -39,7 +39,6 @@ from bnkit.labels import Label, plain
 from bnkit.rules.mining import search_rules
 from bnkit.rules.ruleset import RuleSet
 
-MAX_ATTRIBUTES = 60  # a wider table is screened down to this many, within each fold
 MOST_CELLS = 40_000_000  # of a file, that are analysed; they take about 4 GB
 GRAPH_RULES = 10_000  # the most in the combined graph; the rule set has them all
 _TAN_CELLS = 20_000  # a larger table, such as one of towns by roads, is slow and nearly empty
@@ -235,7 +234,7 @@ def analyze(
     ]
     with _noting_unconverged(notes):
         evaluation, testing = _compared(rows, plan, periods)
-        rows = _screened(rows)
+        rows = rows.screened()
         _progress("Fitting %s on all the rows", evaluation.best)
         model = rows.fitted(_models(rows.audit)[evaluation.best])
         bins = _bins_for_findings(rows, model)
@@ -343,20 +342,6 @@ def _compared(rows: Cases, plan: Plan, periods: Periods | None) -> tuple[Evaluat
     )
     together = "" if checked.group is None else f", with rows of one {checked.group} kept together"
     return evaluation, testing + together
-
-
-def _screened(rows: Cases) -> Cases:
-    checked = rows.audit
-    if len(checked.attributes) <= MAX_ATTRIBUTES:
-        return rows
-    screen = Screen(min_association=None, most=MAX_ATTRIBUTES)
-    kept = screen.fit(rows.features, checked.target, rows.amounts).kept_
-    why = f"{MAX_ATTRIBUTES} other columns go more closely with {checked.target}"
-    set_aside = checked.set_aside | {name: why for name in checked.attributes if name not in kept}
-    kept_text = [name for name in checked.kept_text if name in kept]
-    return replace(
-        rows, audit=replace(checked, attributes=kept, set_aside=set_aside, kept_text=kept_text)
-    )
 
 
 def _bins_for_findings(

@@ -1,6 +1,7 @@
 """Making a table of any size ready for a model, a search or a study, by way of a sample."""
 
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
 import pandas as pd
@@ -29,9 +30,9 @@ def prepared(source: Source, plan: Plan) -> tuple[Source, Audit]:
 
     framer = Framer(source)
 
-    def sample(batch: Batch) -> list[Batch]:
+    def sample(batch: Batch, number: int) -> list[Batch]:
         if every > 1:
-            batch = _just(batch, _with_every_class(_runs(batch, every), batch[target]))
+            batch = _just(batch, _with_every_class(_runs(batch, number, every), batch[target]))
         return [batch]
 
     def judge(parts: list[Batch]) -> Audit:
@@ -47,7 +48,7 @@ def prepared(source: Source, plan: Plan) -> tuple[Source, Audit]:
         reasons = {name: plan.set_aside.get(name, why) for name, why in found.set_aside.items()}
         return replace(found, table=pd.DataFrame(), set_aside=reasons)  # no rows leave the workers
 
-    (found,) = source.parts.summed(sample).map(judge)
+    (found,) = source.parts.map(sample, count()).summed(list).map(judge)
     unknown = {name: list(map(plain, codes)) for name, codes in found.unknown_codes.items()}
     return source.without(found.set_aside, unknown), found
 
@@ -61,13 +62,16 @@ def within(source: Source, cells: int) -> tuple[Source, int]:
     if (every := -(-rows * len(source.names) // cells)) <= 1:
         return source, rows
     whole = replace(source, weight_column=None).select()
-    sample = Batch.joined(whole.parts.sum(lambda batch: [_just(batch, _runs(batch, every))]))
+    runs = whole.parts.map(lambda own, number: [_just(own, _runs(own, number, every))], count())
+    sample = Batch.joined(runs.sum(list))
     part = Source(InMemory([sample]), source.names, [sample.length], options=source.options)
     return replace(part, decided=whole.readings, weight_column=source.weight_column), rows
 
 
-def _runs(batch: Batch, every: int) -> Ints:
-    rows = np.add.outer(np.arange(0, batch.length, _RUN * every), np.arange(_RUN)).ravel()
+def _runs(batch: Batch, number: int, every: int) -> Ints:
+    """One run in `every`. The batches take turns to begin, so that small ones are thinned too."""
+    starts = np.arange(-number % every * _RUN, batch.length, _RUN * every)
+    rows = np.add.outer(starts, np.arange(_RUN)).ravel()
     return np.asarray(rows[rows < batch.length])
 
 

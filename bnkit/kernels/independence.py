@@ -2,16 +2,26 @@
 
 import math
 
+import numpy as np
+
 from bnkit.kernels.compiler import Floats, inlined, kernel
 from bnkit.kernels.layout import TableLayout
 
 _PLENTY = 30.0  # an expected count from which two moments will do
 _MOST = 100  # a cell that expects less never holds more
+_NEGLIGIBLE = 1e-14  # the chance of a count, past which the tail adds nothing
+_LOGS = np.log(np.arange(_MOST + 1).clip(1))
+_LOG_FACTORIALS = _LOGS.cumsum()
+
+
+@inlined
+def _log_factorial(count: float) -> float:
+    return float(_LOG_FACTORIALS[int(count)]) if 0 <= count <= _MOST else math.lgamma(count + 1)
 
 
 @inlined
 def _log_choose(whole: float, part: float) -> float:
-    return math.lgamma(whole + 1) - math.lgamma(part + 1) - math.lgamma(whole - part + 1)
+    return _log_factorial(whole) - _log_factorial(part) - _log_factorial(whole - part)
 
 
 @inlined
@@ -24,8 +34,11 @@ def _cell_mean(row: float, column: float, total: float) -> float:
     chance = math.exp(
         _log_choose(row, first) + _log_choose(rest, column - first) - _log_choose(total, column)
     )
+    log_expected = math.log(expected)
     for count in range(int(first), int(min(row, column, _MOST)) + 1):
-        mean += chance * 2 * count * math.log(count / expected)
+        mean += chance * 2 * count * (_LOGS[count] - log_expected)
+        if chance < _NEGLIGIBLE and count > expected:
+            break
         chance *= (row - count) * (column - count) / ((count + 1) * (rest - column + count + 1))
     return mean
 

@@ -52,6 +52,11 @@ class TableLayout(NamedTuple):
         states = self.sizes[self.members[self.starts[1:] - 1]]
         return np.diff(self.offsets) // states * (states - 1)
 
+    def part(self, first: int, stop: int) -> Self:
+        """Just these families, whose cells stay where they are."""
+        ends = slice(first, stop + 1)
+        return self._replace(starts=self.starts[ends], offsets=self.offsets[ends])
+
     def family(self, family: int) -> Family:
         return tuple(self.members[self.starts[family] : self.starts[family + 1]].tolist())
 

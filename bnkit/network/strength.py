@@ -17,15 +17,15 @@ _EXACT_PLAN = 2**24  # cells; a denser network's strengths come from samples
 _SAMPLES = 20_000
 
 
-def arc_strengths(model: Model) -> dict[tuple[str, str], float]:
+def arc_strengths(model: Any) -> dict[tuple[str, str], float]:
     """How much each arc matters: I(child; parent | the other parents), under the model itself.
 
     It is exact, but for a very dense network, where it comes from 20,000 samples.
 
     Parameters
     ----------
-    model : BayesianNetwork or Mixture
-        For a classifier, pass its `network_`.
+    model : BayesianNetwork, Mixture or classifier
+        A classifier answers by its `network_`.
 
     Returns
     -------
@@ -41,7 +41,7 @@ def arc_strengths(model: Model) -> dict[tuple[str, str], float]:
     0.24
     """
     found: dict[tuple[str, str], list[float]] = {}
-    for network in model.members:
+    for network in getattr(model, "network_", model).members:
         joints = network.plan.layout.tables(_family_marginals(network))
         for cpt, joint in zip(network.cpts, joints):
             for axis, parent in enumerate(cpt.parents):
@@ -65,7 +65,7 @@ def _conditional_entropy(joint: Floats) -> float:
 
 
 def credible_interval(
-    model: Model, variable: str, evidence: Evidence | None = None, level: float = 0.95
+    model: Any, variable: str, evidence: Evidence | None = None, level: float = 0.95
 ) -> pd.DataFrame:
     """The posterior of a variable, with a credible interval from the counts behind the tables.
 
@@ -75,8 +75,8 @@ def credible_interval(
 
     Parameters
     ----------
-    model : BayesianNetwork or Mixture
-        Fitted to data. For a classifier, pass its `network_`.
+    model : BayesianNetwork, Mixture or classifier
+        Fitted to data. A classifier answers by its `network_`.
     variable : str
         What is asked about.
     evidence : mapping, optional
@@ -101,11 +101,12 @@ def credible_interval(
 
     if not 0 < level < 1:
         raise BnkitError(f"level must lie between 0 and 1, not {level}.")
-    posterior = model.query(variable, evidence)
+    network: Model = getattr(model, "network_", model)
+    posterior = network.query(variable, evidence)
     mean = posterior.to_numpy()
     # The members of a mixture share their rows, so their errors add and do not average out.
-    errors = [np.sqrt(variances(member, variable, evidence)) for member in model.members]
-    variance = np.average(errors, axis=0, weights=model.shares) ** 2
+    errors = [np.sqrt(variances(member, variable, evidence)) for member in network.members]
+    variance = np.average(errors, axis=0, weights=network.shares) ** 2
     is_sure = variance <= 1e-18
     mass = np.maximum(mean * (1 - mean) / np.where(is_sure, 1, variance) - 1, 1e-3)
     bounds: dict[str, Any] = {

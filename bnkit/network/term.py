@@ -87,10 +87,8 @@ class Term:
             revealed[at], scores = codes[at], scores.copy()
             is_due = (codes[at] >= 0) & (at not in self._idle)
             if self._is_by_factor and at not in above and at not in self.densities:
-                own = layout._replace(
-                    starts=layout.starts[at : at + 2], offsets=layout.offsets[at:]
-                )
-                scores += sum_entries(revealed, own, entries)[:, : self._classes]
+                factor = sum_entries(revealed, layout.part(at, at + 1), entries)
+                scores += factor[:, : self._classes]
                 is_due &= revealed[[m for m in families[at] if m]].min(axis=0) < 0
             if is_due.any():
                 own_numbers = {name: values[is_due] for name, values in numbers.items()}

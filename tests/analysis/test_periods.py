@@ -78,3 +78,12 @@ def test_a_factor_that_reversed_is_reported_though_it_is_no_finding_overall():
         "weaker",
         "stronger",
     ]
+
+
+def test_a_table_too_wide_to_mine_whole_still_shows_what_changed():
+    table, rng = years(0, rise=0.05, rows=3000), np.random.default_rng(0)
+    noise = pd.DataFrame(rng.choice(list("pq"), (len(table), 400))).add_prefix("n")
+    target = table.columns[-1]
+    narrow, wide = (bnkit.compare_periods(own, target) for own in (table, table.join(noise)))
+    classes = "kind == 'class'"
+    pd.testing.assert_frame_equal(narrow.query(classes), wide.query(classes))

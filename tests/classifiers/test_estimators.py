@@ -166,6 +166,12 @@ def test_contributions_add_up_to_the_log_odds(kind):
         assert (pairwise["x1"][table["x1"].isna()] == 0).all()
 
 
+def test_intervals_and_strengths_take_a_classifier_for_its_network():
+    model = bnkit.TAN().fit(random_tan(5).sample(300, 0), "y")
+    assert bnkit.arc_strengths(model) == bnkit.arc_strengths(model.network_)
+    assert bnkit.credible_interval(model, "y").equals(bnkit.credible_interval(model.network_, "y"))
+
+
 def test_a_complete_rows_contribution_is_its_own_factor():
     table = random_tan(5).sample(300, 0)
     model, row = bnkit.TAN(root="x0").fit(table, "y"), table.iloc[0]

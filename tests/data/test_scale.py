@@ -327,3 +327,12 @@ def test_analyze_takes_a_sample_of_a_table_too_large_for_memory(tmp_path, monkey
     assert 3000 <= len(found.audit.table) <= 4200
     assert found.notes[0].startswith(f"Of the table's {rows:,} rows, {len(found.audit.table):,} ")
     assert found.class_counts.sum() == len(found.audit.table)
+
+
+def test_analyze_thins_a_folder_of_small_files_too(tmp_path, monkeypatch):
+    table = bnkit.demo_table(12_000)
+    for start in range(0, len(table), 200):
+        table[start : start + 200].to_parquet(tmp_path / f"{start:05}.parquet")
+    monkeypatch.setattr(scanning, "IN_MEMORY_BYTES", 0)
+    monkeypatch.setattr(study, "MOST_CELLS", 50_000)
+    assert 3000 <= len(bnkit.analyze(tmp_path, "collision_severity").audit.table) <= 4200

@@ -312,3 +312,9 @@ def test_alarm_gets_past_the_summits_that_stop_tabu(data):
     found, near = bnkit.learn_network(table), bnkit.learn_network(table, method="tabu", start=alarm)
     assert bnkit.graph_score(table, found) > bnkit.graph_score(table, near) - 20
     assert bnkit.compare_graphs(found, alarm)["shd"] <= 8
+
+
+def test_pc_refuses_more_variables_than_it_could_finish():
+    table = pd.DataFrame(np.eye(501, dtype=int)).add_prefix("x")
+    with pytest.raises(bnkit.LimitError, match="up to 500 variables, not 501"):
+        bnkit.learn_network(table, method="pc")

@@ -1,6 +1,7 @@
 """The G-test of conditional independence."""
 
 from collections.abc import Collection, Sequence
+from math import prod
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,8 +17,10 @@ from bnkit.kernels.layout import Family, TableLayout
 from bnkit.kernels.scores import shared_information
 from bnkit.labels import Lookup, one_or_many
 from bnkit.learning.networks import training_rows
+from bnkit.threads import in_parallel
 
 _BATCH_CELLS = 2**22  # counted in one pass
+_TESTS_A_TASK = 1000
 _SPARSE = 0.25  # standard deviations by which the mean of G may pass that of chi-squared unheeded
 
 
@@ -93,22 +96,36 @@ def g_tests(rows: Dataset, families: Sequence[Family], are_counts: bool) -> Test
     """Test the last two members of each family given the others."""
     from scipy.special import chdtrc
 
-    nats, totals, freedoms, means = np.zeros((4, len(families)))
-    cells = [rows.sizes[list(family)].prod(dtype=float) for family in families]
-    batches = np.cumsum(cells) // _BATCH_CELLS
+    found, sizes = np.zeros((4, len(families))), rows.sizes.tolist()
+    cells = [prod(map(sizes.__getitem__, family)) for family in families]
+    batches = np.cumsum(cells, dtype=float) // _BATCH_CELLS
     is_weighted = not are_counts and rows.chunks.sum(lambda chunk: chunk.weights is not None)
     for batch in np.unique(batches):
         part = slice(*np.searchsorted(batches, [batch, batch + 1]))
         layout = TableLayout.of(families[part], rows.sizes)
         counts = _effective_counts(rows, layout) if is_weighted else rows.count(layout)
-        shared_information(layout, counts, nats[part], totals[part])
-        null_moments(layout, counts, np.empty(2 * rows.sizes.max()), freedoms[part], means[part])
+        found[:, part] = _moments(layout, counts)
+    nats, totals, freedoms, means = found
     statistics = np.where(freedoms > 0, np.maximum(2 * nats, 0), 0)
     is_inflated = means > freedoms + _SPARSE * np.sqrt(2 * freedoms)
     scaled = statistics * np.divide(freedoms, means, np.ones(len(means)), where=is_inflated)
     p_values = np.where(freedoms > 0, chdtrc(np.maximum(freedoms, 1), scaled), 1.0)
     bits = np.maximum(statistics - means, 0) / (2 * np.log(2) * np.maximum(totals, 1))
     return Tests(statistics, freedoms, p_values, bits, totals)
+
+
+def _moments(layout: TableLayout, counts: Floats) -> Floats:
+    """(4, families): half of G, the rows, the degrees of freedom, and G's mean by chance."""
+    found = np.zeros((4, len(layout.offsets) - 1))
+
+    def fill(first: int) -> None:
+        own = layout.part(first, first + _TESTS_A_TASK)
+        nats, totals, freedoms, means = found[:, first : first + _TESTS_A_TASK]
+        shared_information(own, counts, nats, totals)
+        null_moments(own, counts, np.empty(2 * layout.sizes.max()), freedoms, means)
+
+    list(in_parallel(fill, range(0, found.shape[1], _TESTS_A_TASK)))
+    return found
 
 
 def _effective_counts(rows: Dataset, layout: TableLayout) -> Floats:

@@ -5,7 +5,7 @@ from itertools import combinations, islice
 from math import inf, prod
 
 from bnkit.data.dataset import Dataset
-from bnkit.errors import notify
+from bnkit.errors import LimitError, notify
 from bnkit.graph.dag import DAG
 from bnkit.kernels.layout import MAX_CELLS, Family
 from bnkit.learning.structure.constraints import Arc, Constraints
@@ -13,6 +13,7 @@ from bnkit.learning.structure.independence import g_tests
 from bnkit.learning.structure.orientation import oriented
 from bnkit.learning.structure.space import MAX_FAMILY_CELLS
 
+MAX_VARIABLES = 500  # every pair of them is tested many times
 _MOST_GIVEN = 5
 _CELLS_A_ROW = 4  # a conditional test on a sparser table could not find a dependence
 _WAVES = (4, 28, 480)  # sets of one size that a pair is tested on, in each pass that it survives
@@ -25,6 +26,11 @@ def pc(rows: Dataset, constraints: Constraints, level: float) -> DAG:
     """Always a DAG: where tests conflict, the clearer collider wins. Each test uses the rows that
     have all its variables."""
     names = [variable.name for variable in rows.variables]
+    if len(names) > MAX_VARIABLES:
+        raise LimitError(
+            f"PC takes up to {MAX_VARIABLES} variables, not {len(names):,}; use the default "
+            "method, or choose some with `Screen` first."
+        )
     required, forbidden = set(constraints.required), set(constraints.forbidden)
     pairs = {(a, b): (names[a], names[b]) for a, b in combinations(range(len(names)), 2)}
     kept = [pair for pair, arc in pairs.items() if {arc, arc[::-1]} & required]
