@@ -24,7 +24,7 @@ import bnkit
 from benchmarks import peers
 from benchmarks.simulated import random_tan, sized, with_gaps
 from benchmarks.tables import data_folder
-from benchmarks.timing import duration, timed
+from benchmarks.timing import duration, timed, with_checkout
 
 NETWORKS = ("andes", "hailfinder", "hepar2", "pathfinder", "pigs", "water", "munin1", "link")
 PATIENCE, MEMORY = 120, 16 * 2**30  # seconds and bytes, for one job
@@ -35,6 +35,7 @@ Measure = tuple[float, str]
 def fitting(kind: str, rows: int, columns: int, gaps: float = 0) -> Measure:
     table = with_gaps(random_tan(columns).sample(rows, 0), gaps)
     if kind == "learn_network":
+        table = table.sample(frac=1, axis=1, random_state=0)  # their order gives the arcs away
         bnkit.learn_network(table.iloc[:500, :5])  # so that the kernels are loaded
         seconds, network = timed(lambda: bnkit.learn_network(table), second_run_under=3)
         parameters = sum(cpt.values.size - cpt.values[..., 0].size for cpt in network.cpts)
@@ -59,6 +60,12 @@ def command(*arguments: object, is_first: bool = False) -> Measure:
             subprocess.run(line, cwd=folder, env=settings, check=True, capture_output=True)
 
     return timed(run).seconds, ""
+
+
+def compiling() -> Measure:
+    """What the first run of the demo takes beyond a later one."""
+    (first, _), (later, _) = command("demo", is_first=True), command("demo")
+    return first - later, f"of {duration(first)}"
 
 
 def many_classes(classes: int) -> Measure:
@@ -93,7 +100,7 @@ JOBS: dict[str, Callable[..., Measure]] = {
     **{f"Auto, {c} columns": partial(fitting, "AutoClassifier", 10_000, c) for c in (10, 100)},
     **{f"AODE, gaps, {c} columns": partial(fitting, "AODE", 5000, c, 0.2) for c in (10, 100)},
     "bnkit demo": partial(command, "demo"),
-    "bnkit demo, first run": partial(command, "demo", is_first=True),
+    "bnkit demo, what compiling adds": compiling,
     **{
         f"beliefs, {n}, {s:.0%} known": partial(beliefs, n, s)
         for n in NETWORKS
@@ -112,16 +119,8 @@ def run_alone(job: str, *arguments: Any) -> None:
 
 def measured(checkout: Path, *job: Any) -> tuple[float, str]:
     """With the bnkit of that checkout."""
-    folders = os.pathsep.join(map(str, [checkout.resolve(), Path(__file__).parents[1]]))
-    code = f"import runpy; runpy.run_path({__file__!r})['run_alone'](*{job!r})"
     try:
-        done = subprocess.run(
-            [sys.executable, "-P", "-c", code],
-            env=os.environ | {"PYTHONPATH": folders},
-            capture_output=True,
-            text=True,
-            timeout=PATIENCE,
-        )
+        done = with_checkout(checkout, "shapes", f"run_alone(*{job!r})", PATIENCE)
     except subprocess.TimeoutExpired:
         return np.nan, f"over {PATIENCE} s"
     if done.returncode:

@@ -1,14 +1,14 @@
-"""bnkit and its peers side by side, with their answers checked against each other.
+"""bnkit and its peers side by side, with their answers checked against each other."""
 
-Arguments choose groups of jobs: classifiers, strings, gaps, rules, networks. The default is all.
-"""
-
+import argparse
+import json
 import logging
 import sys
 import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from logging.handlers import BufferingHandler
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ from benchmarks import peers
 from benchmarks.peers import CHECKED
 from benchmarks.simulated import random_tan, sized, with_gaps
 from benchmarks.tables import data_folder, task
-from benchmarks.timing import Timed, duration, timed
+from benchmarks.timing import Timed, duration, timed, with_checkout
 
 
 class Job(NamedTuple):
@@ -183,29 +183,42 @@ def networks() -> Iterator[Job]:
     )
 
 
-def line(job: Job) -> str:
+GROUPS = {group.__name__: group for group in (classifiers, strings, gaps, rules, networks)}
+
+
+def cells(job: Job) -> list[str]:
     """A row of the table, against the fastest peer that is installed."""
     results = {name: run() for name, run in job.rivals.items() if peers.is_installed(name)}
     if not results:
-        return (
-            f"| {job.name} | {duration(job.ours.seconds)} | needs {' or '.join(job.rivals)} | | |"
-        )
+        return [job.name, duration(job.ours.seconds), f"needs {' or '.join(job.rivals)}", "", ""]
     for name, result in results.items():
         if not job.agree(job.ours.answer, result.answer):
             sys.exit(f"{job.name}: {name} gives {result.answer}, and bnkit {job.ours.answer}")
     name, best = min(results.items(), key=lambda entry: entry[1].seconds)
-    ratio = best.seconds / job.ours.seconds
-    ours, theirs = duration(job.ours.seconds), duration(best.seconds)
-    return f"| {job.name} | {ours} | {name} | {theirs} | {ratio:,.1f}x |"
+    ratio = f"{best.seconds / job.ours.seconds:,.1f}x"
+    return [job.name, duration(job.ours.seconds), name, duration(best.seconds), ratio]
+
+
+def print_own_times(group: str) -> None:
+    print(json.dumps({job.name: duration(job.ours.seconds) for job in GROUPS[group]()}))
 
 
 def main() -> None:
-    groups = {group.__name__: group for group in (classifiers, strings, gaps, rules, networks)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("groups", nargs="*", default=GROUPS, help=f"of {', '.join(GROUPS)}")
+    parser.add_argument("--earlier", type=Path, help="a checkout of the version to compare with")
+    arguments = parser.parse_args()
     warnings.simplefilter("ignore")
-    print("| job | bnkit | fastest peer | its time | ratio |", "| --- " * 5 + "|", sep="\n")
-    for name in sys.argv[1:] or groups:
-        for job in groups[name]():
-            print(line(job), flush=True)
+    print(
+        "| job | bnkit | fastest peer | its time | ratio | earlier |", "| --- " * 6 + "|", sep="\n"
+    )
+    for group in arguments.groups:
+        earlier = {}
+        if arguments.earlier:
+            done = with_checkout(arguments.earlier, "speed", f"print_own_times({group!r})")
+            earlier = json.loads(done.stdout or sys.exit(done.stderr))
+        for job in GROUPS[group]():
+            print("|", " | ".join([*cells(job), earlier.get(job.name, "")]), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -38,6 +39,17 @@ def process(*command: object, **environment: str) -> tuple[float, float]:
     if status:
         raise RuntimeError(f"{command} failed")
     return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def with_checkout(checkout: Path, module: str, call: str, seconds: float | None = None) -> Any:
+    """Run a call from one of these benchmarks, in a process that has that checkout's bnkit."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "bnkit").symlink_to(checkout.resolve() / "bnkit")
+        paths = {"PYTHONPATH": os.pathsep.join([folder, str(Path(__file__).parents[1])])}
+        command = [sys.executable, "-P", "-c", f"from benchmarks.{module} import *; {call}"]
+        return subprocess.run(
+            command, env=os.environ | paths, capture_output=True, text=True, timeout=seconds
+        )
 
 
 def duration(seconds: float) -> str:

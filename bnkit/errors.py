@@ -1,6 +1,11 @@
 """The errors and notices that bnkit raises on purpose."""
 
+import sys
 import warnings
+from itertools import takewhile
+from traceback import walk_stack
+
+_OWN_FRAMES = ("bnkit.", "functools", "contextlib")  # those between a user's call and a notice
 
 
 class BnkitError(ValueError):
@@ -59,4 +64,7 @@ class BnkitWarning(UserWarning):
 
 
 def notify(message: str) -> None:
-    warnings.warn(message, BnkitWarning, stacklevel=3)
+    """Warn at the user's own line."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(sys._getframe()))
+    inside = sum(1 for _ in takewhile(lambda name: name.startswith(_OWN_FRAMES), modules))
+    warnings.warn(message, BnkitWarning, stacklevel=inside + 1)

@@ -72,7 +72,7 @@ def one_or_many(typed: Any) -> list[Any]:
 def listing(labels: Iterable[object], most: int = 12) -> str:
     """The first few labels, for a message."""
     shown = [repr(label) for label in islice(labels, most + 1)]
-    return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")
+    return ", ".join(shown[:most]) + (" and more" if len(shown) > most else "")
 
 
 class Lookup:

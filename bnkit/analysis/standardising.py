@@ -8,7 +8,6 @@ and Zhao 1994), and each row is scored by models that did not see its group (Che
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from statistics import NormalDist
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -29,7 +28,6 @@ _LEAST_CHANCE, _LEAST_OF_SHARE = 0.01, 0.05  # below both, a state does not occu
 _DUE = 3  # rows that a state would have by chance, so that having none means something
 _MOST_CELLS = 5_000  # in one table of a network
 _FEW_CASES = 5  # fewer do not show their own variance
-_Z = NormalDist().inv_cdf(0.975)
 
 
 class Risk(NamedTuple):
@@ -106,13 +104,13 @@ class Standardiser:
         """Wilson's, for as many independent rows as would give the estimate's variance."""
         spread = risk.value * (1 - risk.value)
         rows = spread / self.rows.variance(risk.influence) if spread else risk.rows
-        if risk.cases < _FEW_CASES:
+        if min(risk.cases, risk.rows * min(risk.value, 1 - risk.value)) < _FEW_CASES:
             rows = min(rows, risk.rows)
         low, high = wilson_interval(np.array([risk.value]), np.array([rows]))
         return low[0], high[0]
 
     def contrast(self, risk: Risk, reference: Risk) -> dict[str, float]:
-        """The difference's interval joins those of the two risks, as in Newcombe's method."""
+        """Each interval joins those of the two risks (MOVER; Zou and Donner, 2008)."""
         (low, high), (least, most) = self.interval(risk), self.interval(reference)
         first, second = risk.value, reference.value
         both, *each = map(
@@ -121,18 +119,17 @@ class Standardiser:
         )
         shared = np.sqrt(both / sum(each)) if sum(each) else 1  # both rest on the same rows
         ratio = first / second if second else np.nan
-        error = np.nan
-        if min(risk.cases, reference.cases) >= _FEW_CASES and first and second:
-            error = np.sqrt(
-                self.rows.variance(risk.influence / first - reference.influence / second)
-            )
+        below = above = np.nan  # in logarithms
+        if min(risk.cases, reference.cases) >= _FEW_CASES and low > 0 and least > 0:
+            below = shared * np.hypot(np.log(first / low), np.log(most / second))
+            above = shared * np.hypot(np.log(high / first), np.log(second / least))
         return {
             "difference": first - second,
             "difference_low": first - second - shared * np.hypot(first - low, most - second),
             "difference_high": first - second + shared * np.hypot(high - first, second - least),
             "ratio": ratio,
-            "ratio_low": ratio * np.exp(-_Z * error),
-            "ratio_high": ratio * np.exp(_Z * error),
+            "ratio_low": ratio * np.exp(-below),
+            "ratio_high": ratio * np.exp(above),
         }
 
 

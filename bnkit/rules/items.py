@@ -101,6 +101,7 @@ class _Counted:
     catalogue: Catalogue
     by_class: Floats
     is_clustered: bool
+    unit: float  # what a row weighs on average, if weights are not counts; else 1
     appearance: Sides | None
 
     @property
@@ -127,6 +128,7 @@ class Transactions(_Counted):
     first_item: Ints
     by_class: Floats  # (items, classes) counts; with no target there is one class
     is_clustered: bool = False  # rows have groups, or weights that are not counts
+    unit: float = 1.0
     appearance: Sides | None = None
 
     @cached_property
@@ -136,7 +138,7 @@ class Transactions(_Counted):
         return [column for column in gappy if column >= self.catalogue.has_target]
 
     @classmethod
-    def of_rows(cls, rows: Dataset, has_target: bool, is_clustered: bool) -> Self:
+    def of_rows(cls, rows: Dataset, has_target: bool, observations: Observations) -> Self:
         given = (0,) if has_target else ()
         layout = TableLayout.of(
             [(column, *given) for column in range(len(rows.variables))], rows.sizes
@@ -144,7 +146,9 @@ class Transactions(_Counted):
         by_class = rows.count(layout).reshape(rows.sizes.sum(), -1)
         total = float(by_class[: rows.sizes[0]].sum()) if has_target else rows.weight
         catalogue = Catalogue(rows.variables, by_class.sum(axis=1), total, has_target)
-        return cls(catalogue, rows, rows.sizes.cumsum() - rows.sizes, by_class, is_clustered)
+        unit = 1.0 if observations.weights is None else rows.weight / rows.length
+        first_item = rows.sizes.cumsum() - rows.sizes
+        return cls(catalogue, rows, first_item, by_class, observations.are_clustered, unit)
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,13 +162,14 @@ class BasketItems(_Counted):
     holders: Ints  # by item, the number of baskets that hold it
     by_class: Floats
     is_clustered: bool
+    unit: float
     appearance: Sides | None = None
 
     @classmethod
     def of(
-        cls, baskets: Baskets, observations: Observations, fewest: Callable[[float], float]
+        cls, baskets: Baskets, observations: Observations, fewest: Callable[[float, float], float]
     ) -> Self:
-        """Items that weigh less than `fewest` of the total weight keep only their names."""
+        """Items that weigh less than `fewest(total, unit)` keep only their names."""
         amounts = observations.amounts
         weights = baskets.weights if amounts is None else row_weights(amounts, len(baskets))
         holders = baskets.counts()
@@ -172,13 +177,16 @@ class BasketItems(_Counted):
         total = float(len(baskets) if weights is None else weights.sum())
         if not counts.any():
             raise BnkitError("Every basket that holds an item has the weight 0.")
-        is_kept = counts >= min(fewest(total) * (1 - 1e-9), counts.max())
+        unit = 1.0
+        if weights is not None and observations.weights is not None:
+            unit = float(weights[weights > 0].mean())
+        is_kept = counts >= min(fewest(total, unit) * (1 - 1e-9), counts.max())
         variables = tuple(Variable(own, (True,)) for own in baskets.names.filter(is_kept).tolist())
         rare = baskets.names.filter(~is_kept).tolist()
         catalogue = Catalogue(variables, counts[is_kept], total, False, rare)
         by_class, sizes = catalogue.counts[:, None], holders[is_kept].astype(np.int64)
         positions, is_clustered = np.flatnonzero(is_kept), observations.are_clustered
-        return cls(catalogue, baskets, positions, weights, sizes, by_class, is_clustered)
+        return cls(catalogue, baskets, positions, weights, sizes, by_class, is_clustered, unit)
 
 
 Itemized = Transactions | BasketItems
@@ -208,4 +216,4 @@ def read_transactions(
     rows = options.encode(source.select(names, weights, group), target)
     if target is not None:
         rows.variables[0].require_classes()
-    return Transactions.of_rows(rows, target is not None, observations.are_clustered)
+    return Transactions.of_rows(rows, target is not None, observations)

@@ -84,5 +84,6 @@ def _rare_but_sure(pilot: Found, data: Itemized, search: Search) -> Found:
     is_lost &= pilot.counts / pilot.covers >= np.maximum(search.confidence[labels], pilot.simpler)
     lost = Found._make(column[is_lost] for column in pilot)
     rules = rules_of(lost, data, lost.counts.min(initial=total) / total)
+    rules = replace(rules, extra={"design_effect": np.full(len(rules), data.unit)})
     rules = rules.take(np.flatnonzero(rules.measures.sure_confidence > lost.simpler))
     return rules.significant().found

@@ -55,7 +55,7 @@ def settled(search: Search, data: Itemized) -> tuple[Search, Curve, Found | None
     if not np.isnan([support, confidence]).any():
         return search, [], None
     sizes, total = data.class_totals, data.catalogue.total
-    lowest = np.maximum(_LOWEST_SHARE * sizes, _fewest_rows(sizes))
+    lowest = np.maximum(_LOWEST_SHARE * sizes, _fewest_rows(sizes, data.unit))
     pilot = replace(
         search,
         support=np.where(np.isnan(support), lowest / total, support),
@@ -102,7 +102,8 @@ def settled(search: Search, data: Itemized) -> tuple[Search, Curve, Found | None
     chosen = replace(search, support=np.nan_to_num(support), confidence=np.nan_to_num(confidence))
     if not data.catalogue.has_target:
         return chosen, curve, None
-    fewest = np.where(np.isnan(search.support), np.minimum(_FEWEST_ROWS, lowest) / total, support)
+    floors = np.minimum(_FEWEST_ROWS * data.unit, lowest)
+    fewest = np.where(np.isnan(search.support), floors / total, support)
     singles = Apriori(data, replace(pilot, support=fewest, max_length=1)).run()
     longer = Found._make(column[lengths > 1] for column in found)
     return chosen, curve, joined([singles, longer])
@@ -114,23 +115,24 @@ def _sparse_floor(pilot: Search, data: BasketItems, usual: float) -> float:
     This is the highest count that leaves enough significant rules of one item, or the most of them.
     """
     catalogue, count, significant = data.catalogue, usual, {usual: 0}
+    fewest = _fewest_rows(catalogue.total, data.unit)
     with suppress(LimitError):
-        while max(significant.values()) < _FEWEST_RULES and count >= _fewest_rows(catalogue.total):
+        while max(significant.values()) < _FEWEST_RULES and count >= fewest:
             share = count / catalogue.total
             found = Apriori(data, replace(pilot, support=np.array([share]), max_length=1)).run()
             (tries,) = search_space(catalogue, data.sides, share, 1)
-            p_values = Measures.of(found, catalogue).p_value
+            p_values = Measures.of(found, catalogue, data.unit).p_value
             significant[count] = int(np.count_nonzero(2 * tries * p_values <= _RISK))
             count /= _FALL
     return max(significant, key=significant.__getitem__)
 
 
-def least_count(min_support: Threshold, rows: float) -> float:
+def least_count(min_support: Threshold, rows: float, unit: float) -> float:
     """With no target, the count below which an item can be in no rule."""
     if isinstance(min_support, Real):
         return float(min_support) * rows
-    return float(_fewest_rows(rows))
+    return float(_fewest_rows(rows, unit))
 
 
-def _fewest_rows(rows: Any) -> Any:
-    return np.minimum(_FEWEST_ROWS, rows / 10)
+def _fewest_rows(rows: Any, unit: float) -> Any:
+    return np.minimum(_FEWEST_ROWS * unit, rows / 10)

@@ -159,3 +159,21 @@ def test_more_strata_than_a_variable_may_have_states():
     counts = np.where(cells["harm"] == 1, 20 + 20 * cells["cause"], 80 - 20 * cells["cause"])
     found = bnkit.effect(cells.assign(n=counts), "cause", "harm", adjust=names[:7], counts="n")
     np.testing.assert_allclose(found["adjusted"].xs(1, level="harm"), [0.2, 0.4], atol=0.005)
+
+
+@pytest.mark.filterwarnings("ignore::bnkit.BnkitWarning")
+def test_a_ratio_that_rests_on_a_few_heavy_rows_is_not_called_significant(data):
+    """Nearly all the 30 mph roads are of kinds where 70 mph has a handful of crashes."""
+    path = data / "crashes/stats19_2024_west_yorkshire_collisions.csv.gz"
+    risks = bnkit.effect(path, "speed_limit", "collision_severity", at_least="Serious")
+    own = risks.loc[70, "at least Serious"]
+    assert own["difference_low"] < 0 < own["difference_high"]
+    assert own["ratio_low"] < 1 < own["ratio_high"]
+
+
+def test_a_notice_points_at_the_users_own_line():
+    rows = confounded().sample(2000, seed=0)
+    rows.loc[::9, "light"] = None
+    with pytest.warns(bnkit.BnkitWarning, match="Left out") as caught:
+        bnkit.effect(rows, "light", "harm")
+    assert caught[0].filename == __file__

@@ -99,3 +99,20 @@ def test_grouped_rows_are_encoded_once(monkeypatch):
     table = pd.DataFrame({"x": [1, 2, np.inf] * 4, "y": ["a", "b"] * 6, "crash": [*range(6)] * 2})
     bnkit.mine_rules(table, "y", group="crash")
     assert len(calls) == 2
+
+
+@pytest.mark.parametrize("scale", [2.0**-12, 2.0**10])
+@pytest.mark.parametrize("kind", ["class rules", "any rules", "baskets"])
+def test_the_scale_of_sampling_weights_changes_no_rule(kind, scale):
+    rng, table = np.random.default_rng(0), bnkit.demo_table(1500)
+    weights = rng.lognormal(size=len(table)) * (np.arange(len(table)) % 7 > 0)
+    data, target = table, "collision_severity" if kind == "class rules" else None
+    if kind == "baskets":
+        data = [[item, item + 1, other] for item, other in rng.integers(100, 250, (len(table), 2))]
+    plain, scaled = (
+        bnkit.mine_rules(data, target, sample_weight=own, max_length=2).to_frame()
+        for own in (weights, weights * scale)
+    )
+    columns = ["antecedent", "consequent", "support", "p_adjusted"]
+    assert len(plain) > 20
+    pd.testing.assert_frame_equal(plain[columns], scaled[columns])
