@@ -161,11 +161,11 @@ def test_more_strata_than_a_variable_may_have_states():
     np.testing.assert_allclose(found["adjusted"].xs(1, level="harm"), [0.2, 0.4], atol=0.005)
 
 
-@pytest.mark.filterwarnings("ignore::bnkit.BnkitWarning")
 def test_a_ratio_that_rests_on_a_few_heavy_rows_is_not_called_significant(data):
     """Nearly all the 30 mph roads are of kinds where 70 mph has a handful of crashes."""
     path = data / "crashes/stats19_2024_west_yorkshire_collisions.csv.gz"
-    risks = bnkit.effect(path, "speed_limit", "collision_severity", at_least="Serious")
+    with pytest.warns(bnkit.BnkitWarning):
+        risks = bnkit.effect(path, "speed_limit", "collision_severity", at_least="Serious")
     own = risks.loc[70, "at least Serious"]
     assert own["difference_low"] < 0 < own["difference_high"]
     assert own["ratio_low"] < 1 < own["ratio_high"]
