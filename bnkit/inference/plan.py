@@ -78,6 +78,11 @@ class EliminationPlan:
         """Of elimination."""
         return self._structure.order
 
+    @property
+    def has_circuit(self) -> bool:
+        """Whether rows have been met that were worth compiling one for."""
+        return any(self._circuits.values())
+
     def marginals(
         self, tables: Floats, codes: Codes, wanted: Ints = _NO_VARIABLES
     ) -> tuple[Floats, Floats]:

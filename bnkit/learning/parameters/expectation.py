@@ -31,7 +31,9 @@ class ExpectationStep:
     def __call__(self, tables: Floats) -> tuple[float, Floats]:
         if self._rows is None:
             return 0.0, self._leaf_gaps
-        nats, counts = self._rows.sum_slowly(partial(_expect, self._plan, tables), len(tables))
+        expect, rows = partial(_expect, self._plan, tables), self._rows
+        is_quick = self._plan.has_circuit
+        nats, counts = rows.sum(expect) if is_quick else rows.sum_slowly(expect, len(tables))
         expected = np.maximum(counts - self._seen, 0) + self._leaf_gaps * tables
         return nats - log_sum(self._seen, tables), expected
 
