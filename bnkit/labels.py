@@ -16,6 +16,7 @@ AnyLabel = TypeVar("AnyLabel", bound=Label)
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)")
 _IDLE_POINT = re.compile(r"(-?\d+)\.0+|(.*[^\W\d])\.")  # as in "12.0" and "Dry."
 INVISIBLE = "\0\ufeff\u200b"
+_TYPOGRAPHY = str.maketrans("‐‒–—−‘’“”", "-----''\"\"")  # as a word processor replaces them
 _DIGITS = re.compile(r"(?<![.\d])0*(\d+)")
 
 
@@ -26,7 +27,7 @@ def spelling(text: str) -> str:
 
 def state_key(text: str) -> str:
     """What the spellings of one state have in common."""
-    key = spelling(text.strip(INVISIBLE))
+    key = spelling(text.strip(INVISIBLE)).translate(_TYPOGRAPHY)
     stem = _IDLE_POINT.fullmatch(key)
     return stem[1] or stem[2] if stem else key
 

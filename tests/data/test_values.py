@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import bnkit
 from bnkit.errors import BnkitError, BnkitWarning
 
 AGES = list(range(18, 60))
@@ -178,3 +179,10 @@ def test_durations_in_any_spelling(column, cell):
 def test_a_comma_in_dollars_marks_thousands(column):
     with pytest.warns(BnkitWarning, match="without the unit"):
         assert column("$1,096", "$5").tolist() == [1096, 5]
+
+
+def test_a_word_processors_dashes_and_quotes_make_no_new_state(tmp_path):
+    lines = ["light,n", *["Dark - lit,1", "Driver's side,2"] * 2, "Dark – lit,3", "Driver’s side,4"]
+    (path := tmp_path / "typed.csv").write_text("\n".join(lines), encoding="utf-8")
+    with pytest.warns(BnkitWarning, match="Dark - lit"):
+        assert list(bnkit.read_table(path)["light"]) == ["Dark - lit", "Driver's side"] * 3
