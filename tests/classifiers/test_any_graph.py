@@ -295,3 +295,8 @@ def test_evaluate_gives_an_estimator_of_ones_own_the_columns_as_they_are():
     models = {"own": Echo(), "search": GridSearchCV(Echo(), {"column": ["word"]}, cv=2)}
     scores = bnkit.evaluate(models, table, "y").scores
     assert scores.loc[list(models), "accuracy"].tolist() == [1, 1]
+
+
+def test_a_blanket_is_refused_among_more_attributes_than_its_search_could_finish():
+    with pytest.raises(bnkit.LimitError, match="up to 1,000 attributes, not 1,001"):
+        bnkit.MarkovBlanketClassifier().fit(np.eye(4, 1001, dtype=int), [0, 1, 0, 1])
