@@ -39,7 +39,7 @@ from bnkit.labels import Label, plain
 from bnkit.rules.mining import search_rules
 from bnkit.rules.ruleset import RuleSet
 
-MOST_CELLS = 40_000_000  # of a file, that are analysed; they take 2 to 4 GB
+MOST_CELLS = 40_000_000  # of a file, that are analysed; they take up to 4 GB
 GRAPH_RULES = 10_000  # the most in the combined graph; the rule set has them all
 _TAN_CELLS = 20_000  # a larger table, such as one of towns by roads, is slow and nearly empty
 _MANY_CELLS = 1_200_000  # from here, and from _MANY_ROWS, one holdout tells the models apart
