@@ -16,7 +16,6 @@ from bnkit.learning.structure.statistics import Statistics
 _COMMON_STATE, _DOMINANT_STATE = 0.05, 0.7  # of the rows
 _PURE, _FEW_ROWS = 0.995, 10  # a value that has one state alone
 _NEAR_COPY = 0.7  # of each other's entropy
-_SPARE = 10  # columns looked at for each that is wanted, since some are copies
 
 
 def restating(rows: Coded, causes: Ints, candidates: Iterable[str]) -> list[str]:
@@ -30,9 +29,7 @@ def restating(rows: Coded, causes: Ints, candidates: Iterable[str]) -> list[str]
     ]
 
 
-def adjusters(
-    rows: Coded, causes: Ints, candidates: Iterable[str], most: int | None = None
-) -> list[str]:
+def adjusters(rows: Coded, causes: Ints, candidates: Iterable[str]) -> list[str]:
     """The other columns that go with the outcome, first those that go with the cause too. Of near
     copies, just the first."""
     ranks, entropies = {}, {}
@@ -42,7 +39,7 @@ def adjusters(
         if gain and not _subdivides(counts):
             ranks[name] = gain * (1 + _gain(rows, column, causes))
             entropies[name] = _information(np.diag(counts.sum(axis=1)))
-    names = sorted(ranks, key=lambda name: -ranks[name])[: most and _SPARE * most]
+    names = sorted(ranks, key=lambda name: -ranks[name])
     if not names:
         return []
     entropy = np.array([entropies[name] for name in names])
@@ -51,7 +48,7 @@ def adjusters(
     for place, copies in enumerate(are_copies):
         if not copies[chosen].any():
             chosen.append(place)
-    return [names[place] for place in chosen[:most]]
+    return [names[place] for place in chosen]
 
 
 def explained(rows: Coded, column: Ints, other: Ints) -> float:

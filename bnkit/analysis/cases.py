@@ -76,8 +76,8 @@ class Cases:
         why = f"{MAX_ATTRIBUTES} other columns go more closely with {checked.target}"
         set_aside = checked.set_aside | {n: why for n in checked.attributes if n not in kept}
         kept_text = [name for name in checked.kept_text if name in kept]
-        audit = replace(checked, attributes=kept, set_aside=set_aside, kept_text=kept_text)
-        return replace(self, audit=audit)
+        fewer = replace(checked, attributes=kept, set_aside=set_aside, kept_text=kept_text)
+        return replace(self, audit=fewer)
 
     def fitted(self, model: Any) -> Any:
         groups = self.groups

@@ -138,7 +138,7 @@ def leading_effects(
         held = [n for n, v in list(rows.variables.items())[1:] if v.column != column]
         if adjust is None:
             left = restating(known, known.codes[name], held)
-            held = adjusters(known, has_value, [n for n in held if n not in left], _MOST_ADJUSTERS)
+            held = adjusters(known, has_value, [n for n in held if n not in left])[:_MOST_ADJUSTERS]
         else:
             held = [n for n in held if rows.variables[n].column in adjust]
         standardiser = Standardiser.of(known, has_value, held, seed)

@@ -85,7 +85,8 @@ def compare_periods(
         raise BnkitError("No column of dates or years spans two periods; name one as `time`.")
     periods, start = (periods, None) if split is None else (periods.split_at(split), 1)
     cases = Cases.of(frame, plan.overridden(drop=[periods.column]))
-    data, fewer = (own.transactions(EncodingOptions()) for own in (cases, cases.screened()))
+    data, screened = cases.transactions(EncodingOptions()), cases.screened()
+    fewer = data if screened is cases else screened.transactions(EncodingOptions())
     rules, _ = findings_among(search_rules(fewer, max_length=plan.max_length), fewer, False)
     rows, factors = cases.coded(data.rows.variables), factors_of(data, False)
     return Change.of(rows, periods, factors, in_rank_order(rules), start).comparison

@@ -32,6 +32,7 @@ from bnkit.network.term import Numbers, class_shares
 from bnkit.threads import in_parallel
 
 Part = tuple[Chunk, Numbers]
+_EXPLAINED_ROWS = 4096  # at once, since every term holds its own copy of them
 
 
 class _NotFittedError(BnkitError, NotFittedError):  # type: ignore[misc]
@@ -114,10 +115,14 @@ class Predicting(Drawable, ClassifierMixin, BaseEstimator):  # type: ignore[misc
             )
         else:
             codes[0] = schema[0].code(of)
-        order, parts = contributions(
-            self.predictor_, codes, numbers, None if against is None else schema[0].code(against)
-        )
-        table = pd.DataFrame(parts, index, ["(prior)", *(schema[v].name for v in order)])
+        rival = None if against is None else schema[0].code(against)
+
+        def steps(rows: slice) -> tuple[list[int], Floats]:
+            own = {name: values[rows] for name, values in numbers.items()}
+            return contributions(self.predictor_, codes[:, rows], own, rival)
+
+        (order, *_), parts = zip(*in_parallel(steps, chunk.slices(_EXPLAINED_ROWS)))
+        table = pd.DataFrame(np.vstack(parts), index, ["(prior)", *(schema[v].name for v in order)])
         return table.drop(columns=[v.name for v in set(schema) - set(self._recorded(schema))])
 
     def treat_as_missing(self, codes: Mapping[str, Iterable[Any]]) -> Self:

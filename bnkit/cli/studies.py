@@ -38,7 +38,7 @@ def demo(out: Folder = Path("bnkit-demo")) -> None:
 
     show(f"{DEMO_NOTE}\n")
     with compiling_ahead():
-        table = bnkit.demo_table()
+        table = bnkit.demo_table()  # first, so that compiling starts before the slow imports
         _publish(bnkit.analyze(table, DEMO_TARGET), out, None, [DEMO_NOTE])
 
 

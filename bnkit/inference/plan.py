@@ -213,7 +213,7 @@ class EliminationPlan:
             self.layout, *touching, order, order.argsort(), self.topological, first_state
         )
 
-    def _run(self, attempt: Callable[[Workspace], bool]) -> Workspace:
+    def _run(self, attempt: Callable[[Workspace], bool]) -> None:
         """Call a kernel with this thread's workspace, which grows only as far as the rows need."""
         work = getattr(self._local, "work", None)
         work = work or Workspace.for_structure(self._structure, _FIRST_CAPACITY)
@@ -222,7 +222,7 @@ class EliminationPlan:
             with _LARGE_WORK if is_large else nullcontext():
                 if attempt(work):
                     self._local.work = None if is_large else work
-                    return work
+                    return
             if (needed := int(work.needed[0])) > MAX_PLAN_CELLS:
                 raise LimitError(
                     f"Exact inference here needs at least {min(needed, ENDLESS) / 2**27:.1f} GB, "

@@ -166,6 +166,12 @@ def test_contributions_add_up_to_the_log_odds(kind):
         assert (pairwise["x1"][table["x1"].isna()] == 0).all()
 
 
+def test_many_rows_are_explained_as_a_few_are():
+    table = with_gaps(random_tan(5).sample(9000, 0), 0.2, 0)
+    model = bnkit.TAN().fit(table, "y")
+    pd.testing.assert_frame_equal(model.explain(table)[::450], model.explain(table[::450]))
+
+
 def test_intervals_and_strengths_take_a_classifier_for_its_network():
     model = bnkit.TAN().fit(random_tan(5).sample(300, 0), "y")
     assert bnkit.arc_strengths(model) == bnkit.arc_strengths(model.network_)
